@@ -4,13 +4,13 @@ Offsets count code points of the text as the user gave it, and ends are exclusiv
 """
 
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from coref.errors import InputError
+from coref.fields import Absent, as_object, present, require, take, take_list
 
-T = TypeVar("T")
 ChainId = int | str
 ROLES = ("agent", "patient", "place", "time")
 
@@ -18,6 +18,55 @@ ROLES = ("agent", "patient", "place", "time")
 class Span(NamedTuple):
     start: int
     end: int
+
+    @classmethod
+    def take(cls, record: dict[str, Any]) -> Self:
+        return cls(require(record, "start", int), require(record, "end", int))
+
+    @classmethod
+    def from_json(cls, value: Any) -> Self:
+        """Read `[start, end]` or `{"start": start, "end": end}`."""
+        if isinstance(value, list | tuple) and len(value) == 2:
+            value = {"start": value[0], "end": value[1]}
+        return cls.take(as_object(value))
+
+
+class Choice(NamedTuple):
+    """An antecedent, or a type, that the model weighed for a mention."""
+
+    value: Span | str | None  # None: no antecedent, or no event
+    probability: float
+    features: dict[str, float]  # what those that weighed most added to its score, largest first
+
+    @classmethod
+    def from_dict(cls, record: Any) -> Self:
+        rest = as_object(record)
+        value = rest.get("value")
+        features = dict(take(rest, "features", dict) or {})
+        return cls(
+            value if value is None or isinstance(value, str) else Span.from_json(value),
+            require(rest, "probability", float, int),
+            {name: require(features, name, float, int) for name in [*features]},
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        value = self.value._asdict() if isinstance(self.value, Span) else self.value
+        return self._asdict() | {"value": value}
+
+
+class Explanation(NamedTuple):
+    """Why a mention has its link and its type: the alternatives, likeliest first."""
+
+    antecedents: list[Choice]
+    types: list[Choice]
+
+    @classmethod
+    def from_dict(cls, record: Any) -> Self:
+        rest = as_object(record)
+        return cls(*(take_list(rest, key, Choice.from_dict) for key in cls._fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: [c.to_dict() for c in choices] for key, choices in self._asdict().items()}
 
 
 @dataclass(frozen=True)
@@ -34,6 +83,7 @@ class Event:
     participants: dict[str, Span] = field(default_factory=dict, hash=False)  # by role, as in ROLES
     pieces: tuple[Span, ...] = ()  # of a discontinuous trigger, which start and end then cover
     extra: dict[str, Any] = field(default_factory=dict, hash=False, repr=False)
+    explanation: Explanation | None = field(default=None, compare=False, repr=False)  # on request
 
     @property
     def span(self) -> Span:
@@ -41,20 +91,22 @@ class Event:
 
     @classmethod
     def from_dict(cls, record: Any) -> Self:
-        rest = _object(record)
+        rest = as_object(record)
+        explanation = take(rest, "explanation", dict)
         return cls(
-            *_take_span(rest),
-            type=_take(rest, "type", str),
-            chain=_take(rest, "chain", int, str),
-            text=_take(rest, "text", str) or "",
-            realis=_take(rest, "realis", str),
-            score=_take(rest, "score", float, int),
+            *Span.take(rest),
+            type=take(rest, "type", str),
+            chain=take(rest, "chain", int, str),
+            text=take(rest, "text", str) or "",
+            realis=take(rest, "realis", str),
+            score=take(rest, "score", float, int),
             participants={
-                role: _span(span)
-                for role, span in (_take(rest, "participants", dict) or {}).items()
+                role: Span.from_json(span)
+                for role, span in (take(rest, "participants", dict) or {}).items()
                 if span is not None
             },
-            pieces=tuple(_take_list(rest, "pieces", _span)),
+            pieces=tuple(take_list(rest, "pieces", Span.from_json)),
+            explanation=Explanation.from_dict(explanation) if explanation else None,
             extra=rest,
         )
 
@@ -74,8 +126,9 @@ class Event:
             "score": self.score,
             "participants": participants or None,
             "pieces": [list(piece) for piece in self.pieces] or None,
+            "explanation": self.explanation.to_dict() if self.explanation else None,
         }
-        return _present(known) | self.extra
+        return present(known) | self.extra
 
 
 @dataclass(frozen=True)
@@ -96,14 +149,14 @@ class Pronoun:
 
     @classmethod
     def from_dict(cls, record: Any) -> Self:
-        rest = _object(record)
+        rest = as_object(record)
         antecedent = rest.pop("antecedent", None)
         return cls(
-            *_take_span(rest),
-            antecedent=None if antecedent is None else _span(antecedent),
-            chain=_take(rest, "chain", int, str),
-            score=_take(rest, "score", float, int),
-            accept=tuple(_take_list(rest, "accept", _span)),
+            *Span.take(rest),
+            antecedent=None if antecedent is None else Span.from_json(antecedent),
+            chain=take(rest, "chain", int, str),
+            score=take(rest, "score", float, int),
+            accept=tuple(take_list(rest, "accept", Span.from_json)),
             extra=rest,
         )
 
@@ -113,13 +166,9 @@ class Pronoun:
         return (
             self.span._asdict()
             | {"antecedent": antecedent, "chain": self.chain}
-            | _present(optional)
+            | present(optional)
             | self.extra
         )
-
-
-class _Unannotated(list[Any]):
-    """The empty list of a document that nobody has searched for events, or for pronouns."""
 
 
 @dataclass(frozen=True)
@@ -129,8 +178,8 @@ class Document:
     text: str
     id: str | int | float | None = None
     lang: str | None = None
-    events: list[Event] = field(default_factory=_Unannotated, hash=False)
-    pronouns: list[Pronoun] = field(default_factory=_Unannotated, hash=False)
+    events: list[Event] = field(default_factory=Absent, hash=False)
+    pronouns: list[Pronoun] = field(default_factory=Absent, hash=False)
     extra: dict[str, Any] = field(default_factory=dict, hash=False, repr=False)
     origin: str | None = field(default=None, compare=False, repr=False)  # "news.jsonl, line 3"
 
@@ -165,12 +214,12 @@ class Document:
     @property
     def has_events(self) -> bool:
         """Whether events were annotated: true for `"events": []`, false without the key."""
-        return bool(self.events) or not isinstance(self.events, _Unannotated)
+        return bool(self.events) or not isinstance(self.events, Absent)
 
     @property
     def has_pronouns(self) -> bool:
         """Whether pronouns were annotated: true for `"pronouns": []`, false without the key."""
-        return bool(self.pronouns) or not isinstance(self.pronouns, _Unannotated)
+        return bool(self.pronouns) or not isinstance(self.pronouns, Absent)
 
     @property
     def chains(self) -> list[list[Event]]:
@@ -190,15 +239,13 @@ class Document:
     def from_dict(cls, record: Any, origin: str | None = None) -> Self:
         """Check a record and build its document; an InputError starts with `origin`."""
         try:
-            rest = _object(record)
-            if rest.get("text") is None:
-                raise InputError(f'the record has no "text". Its keys: {reprlib.repr([*rest])}.')
+            rest = as_object(record)
             return cls(
-                text=rest.pop("text"),
-                id=_take(rest, "id", str, int, float),
-                lang=_take(rest, "lang", str),
-                events=_take_list(rest, "events", Event.from_dict),
-                pronouns=_take_list(rest, "pronouns", Pronoun.from_dict),
+                text=require(rest, "text", str),
+                id=take(rest, "id", str, int, float),
+                lang=take(rest, "lang", str),
+                events=take_list(rest, "events", Event.from_dict),
+                pronouns=take_list(rest, "pronouns", Pronoun.from_dict),
                 extra=rest,
                 origin=origin,
             )
@@ -207,7 +254,7 @@ class Document:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record, ready for `json.dumps`, with the keys that we don't know kept."""
-        record = _present({"id": self.id, "lang": self.lang}) | self.extra | {"text": self.text}
+        record = present({"id": self.id, "lang": self.lang}) | self.extra | {"text": self.text}
         if self.has_events:
             record["events"] = [event.to_dict(self.text) for event in self.events]
         if self.has_pronouns:
@@ -222,57 +269,3 @@ def chain_numbers(events: Iterable[Event]) -> list[int]:
         numbers.setdefault(object() if event.chain is None else event.chain, len(numbers))
         for event in events
     ]
-
-
-_JSON_NAMES = {
-    str: "a string",
-    int: "an integer",
-    float: "a number",
-    list: "a list",
-    dict: "an object",
-}
-
-
-def _object(record: Any) -> dict[str, Any]:
-    if not isinstance(record, Mapping):
-        raise InputError(f"expected a JSON object, not {reprlib.repr(record)}.")
-    return dict(record)
-
-
-def _take(record: dict[str, Any], key: str, *kinds: type) -> Any:
-    """Remove and return an optional value, which must be of one of the kinds."""
-    value = record.pop(key, None)
-    if value is not None and (isinstance(value, bool) or not isinstance(value, kinds)):
-        expected = " or ".join(_JSON_NAMES[kind] for kind in kinds)
-        raise InputError(f'"{key}" must be {expected}, not {reprlib.repr(value)}.')
-    return value
-
-
-def _take_list(record: dict[str, Any], key: str, parse: Callable[[Any], T]) -> list[T]:
-    items = _take(record, key, list)
-    if items is None:
-        return _Unannotated()
-    parsed = []
-    for k, item in enumerate(items):
-        try:
-            parsed.append(parse(item))
-        except InputError as error:
-            raise InputError(f"{key}[{k}]: {error}") from None
-    return parsed
-
-
-def _take_span(record: dict[str, Any]) -> Span:
-    span = Span(_take(record, "start", int), _take(record, "end", int))
-    if None in span:
-        raise InputError('a span needs both "start" and "end".')
-    return span
-
-
-def _span(value: Any) -> Span:
-    if isinstance(value, list | tuple) and len(value) == 2:
-        value = {"start": value[0], "end": value[1]}
-    return _take_span(_object(value))
-
-
-def _present(record: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in record.items() if value is not None}
