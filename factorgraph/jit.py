@@ -1,0 +1,34 @@
+"""How kernels are compiled: on first use, cached on disk, and free of the GIL."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without reference counts a kernel can't allocate, but passes arrays to its callees for free.
+_CALLEE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+
+subroutine: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS)
+inline: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS, forceinline=True)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. Its callees may live anywhere in its own folder."""
+    try:
+        dispatcher: Any = njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # Neither the package nor the user's cache folder is writable.
+        return njit(**_OPTIONS)(function)
+    # Numba watches only the function's own file, and would miss a change in a callee.
+    dispatcher._cache._cache_file._source_stamp = _digest(Path(inspect.getfile(function)).parent)
+    return dispatcher
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()
