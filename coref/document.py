@@ -261,6 +261,12 @@ class Document:
             record["pronouns"] = [pronoun.to_dict() for pronoun in self.pronouns]
         return record
 
+    def _repr_html_(self) -> str:
+        """Show the text and its chains in a notebook."""
+        from coref.formats.html import fragment
+
+        return fragment(self)
+
 
 def chain_numbers(events: Iterable[Event]) -> list[int]:
     """Number the events' chains from 0, in order; an event with no chain gets its own number."""

@@ -11,11 +11,12 @@ from factorgraph.arrays import Shape
 from factorgraph.errors import ConvergenceWarning, TooLargeError
 from factorgraph.evidence import Evidence, allowed_states
 from factorgraph.factors import Factors, make_factors
+from factorgraph.grouping import group_tables
 from factorgraph.inference import Method, Problem, Solution, Task
 from factorgraph.layout import Layout, Potentials, find_variables
 from factorgraph.posterior import Posterior
-from factorgraph.threads import thread_map
 from factorgraph.variables import MAX_STATES, States, Variables, declare
+from factorloom.threads import thread_map
 
 WeightValues = Mapping[str, ArrayLike]
 
@@ -119,6 +120,15 @@ class FactorGraph:
         self._blocks.append(block)
         self._layout = None
         return block
+
+    def add_tables(self, scopes: Sequence[Sequence[int]], tables: Sequence[ArrayLike]) -> None:
+        """Add many tables of any shapes at once, which is much faster than an `add` for each.
+
+        A scope lists variables by number, in the order of their declaration. A table holds
+        natural logs, flat or not, with the last variable changing fastest.
+        """
+        self._blocks += group_tables(self.layout(), scopes, tables)
+        self._layout = None
 
     def layout(self) -> Layout:
         """Return the graph as it is now, frozen into the flat arrays that methods work on."""

@@ -101,3 +101,13 @@ class Method(ABC):
 
         A warm start comes from a graph of the same structure. Methods may ignore it.
         """
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}.")
+
+
+def check_threads(threads: int | None) -> None:
+    if threads is not None:
+        check_count("threads", threads, 1)

@@ -11,7 +11,7 @@ from factorgraph.arrays import Floats, Ints, Shape, joined, offsets, ranges
 from factorgraph.errors import UnknownVariableError
 from factorgraph.factors import Factors
 from factorgraph.scores import MAX_MAGNITUDE
-from factorgraph.variables import Variables
+from factorgraph.variables import Declaration, Variables
 
 T = TypeVar("T")
 SLACK = 8  # numbers after the last score, so that a vector load may run past it
@@ -42,7 +42,7 @@ class Layout(_Memo):
         self.variables = dict(variables)
         self.blocks = tuple(blocks)
         self.weight_shapes = dict(weight_shapes)
-        self.sizes = joined([np.full(v.shape, v.n_states) for v in variables.values()])
+        self.sizes = _sizes([array.declaration for array in variables.values()])
         self.state_starts = offsets(self.sizes)  # (n_variables + 1,)
         self.score_starts = offsets([block.n_scores for block in blocks])  # (n_blocks + 1,)
         self.n_variables = len(self.sizes)
@@ -62,6 +62,12 @@ class Layout(_Memo):
         """Return the variable that each state belongs to."""
         return self.state_starts.searchsorted(states, side="right") - 1
 
+    def index(self, factors: Factors) -> int:
+        """Return the number of a block that `add` returned."""
+        if factors not in self.blocks:
+            raise ValueError("These factors are from another graph, or were added later.")
+        return self.blocks.index(factors)
+
     def block_scores(self, scores: Floats, index: int) -> Floats:
         """Return a view of one block's part of an array that is laid out like the scores."""
         return scores[self.score_starts[index] : self.score_starts[index + 1]]
@@ -71,11 +77,39 @@ class Layout(_Memo):
         variables = block.scope[:, 0]
         return ranges(self.state_starts[variables], self.sizes[variables])
 
+    def entries(self, block: Factors, states: Ints) -> Ints:
+        """Return the entry of each factor's table that states (..., n_factors, arity) select."""
+        entry = states[..., 0]
+        for axis in range(1, block.arity):
+            entry = entry * self.sizes[block.scope[:, axis]] + states[..., axis]
+        return entry
+
+    def count_entries(self, index: int, assignments: Ints, weights: Floats) -> Floats:
+        """Return the weighted share of assignments in which each of a block's entries scores."""
+        block = self.blocks[index]
+        states = assignments[:, block.scope]
+        if block.structure:
+            numbers = np.arange(1.0, block.table_size + 1)[None, None]
+            entries = np.maximum(block.structure.log_scores(states, numbers), 0).astype(int) - 1
+        else:
+            entries = self.entries(block, states)
+        scoring = entries >= 0
+        if block.gate is not None:
+            selectors = self.owners(block.gate)
+            scoring &= assignments[:, selectors] == block.gate - self.state_starts[selectors]
+        shares = np.broadcast_to(weights[:, None] / weights.sum(), scoring.shape)[scoring]
+        return np.bincount((block.entry_starts() + entries)[scoring], shares, block.n_entries) + 0.0
+
     def entry_scores(self, index: int) -> Ints:
         """Return where the score of each of a block's entries lies among the graph's scores."""
         block = self.blocks[index]
         own = np.arange(self.score_starts[index], self.score_starts[index + 1])
         return np.tile(own, len(block)) if block.shared else own
+
+    @cached_property
+    def entry_starts(self) -> Ints:
+        """Where each block's entries start if none are shared, not counting the unary blocks."""
+        return offsets([0 if block.is_unary else block.n_entries for block in self.blocks])
 
     @cached_property
     def unary_entries(self) -> tuple[Ints, Ints]:
@@ -143,10 +177,13 @@ class Potentials(_Memo):
         if block.structure:
             rows = 1 if block.shared else len(block)
             return block.structure.log_scores(states, scores.reshape(rows, block.table_size))
-        entry = states[:, 0]
-        for axis in range(1, block.arity):
-            entry = entry * self.layout.sizes[block.scope[:, axis]] + states[:, axis]
-        return scores[block.score_starts() + entry]
+        return scores[block.score_starts() + self.layout.entries(block, states)]
+
+
+def _sizes(declarations: list[Declaration]) -> Ints:
+    if all(d.shape == () for d in declarations):  # as from a file, where there may be thousands
+        return np.array([d.counts for d in declarations], np.int64)
+    return joined([np.full(d.n_variables, d.counts) for d in declarations])
 
 
 def add_repeating(total: Floats, part: Floats) -> None:

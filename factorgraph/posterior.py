@@ -64,7 +64,7 @@ class Posterior:
 
     def marginals(self, variables: Key) -> Floats:
         """Return P(state) with shape `(*variables.shape, n_states)`, or flat if they are ragged."""
-        return self._solved("mar").marginals()[self._layout.find(variables).state_ids()]
+        return self._layout.find(variables).pick(self._solved("mar").marginals())
 
     def decode(self, variables: Key, *, names: bool = False) -> Any:
         """Return each variable's likeliest state; under the MAP task, its state in the assignment.
@@ -88,7 +88,7 @@ class Posterior:
 
     def max_marginals(self, variables: Key) -> Floats:
         """Return, for each state, how far the best log score falls if the state is forced."""
-        return self._solved("map").max_marginals()[self._layout.find(variables).state_ids()]
+        return self._layout.find(variables).pick(self._solved("map").max_marginals())
 
     def factor_marginals(self, factors: Factors) -> Floats:
         """Return the probability of each entry of each table, for factors that `add` returned.
@@ -96,13 +96,11 @@ class Posterior:
         This is d log Z / d score. So a gated factor's entries sum to the probability that its gate
         is open, and a structured factor has one number for each of its parameters.
         """
-        if not any(block is factors for block in self._layout.blocks):
-            raise ValueError("These factors are from another graph, or newer than the posterior.")
-        solution = self._solved("mar")
+        index, solution = self._layout.index(factors), self._solved("mar")
         if factors.is_unary:
             flat = solution.marginals()[self._layout.unary_states(factors)]
         elif factors.n_entries:
-            flat = solution.factor_marginals(self._layout.blocks.index(factors)).copy()
+            flat = solution.factor_marginals(index).copy()
         else:
             flat = np.zeros(0)
         if factors.table_shape is None:

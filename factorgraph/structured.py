@@ -36,7 +36,8 @@ class Logical(Structure):
     """A hard constraint on binary variables, for which state 1 is true."""
 
     @abstractmethod
-    def allows(self, states: Ints) -> Mask: ...
+    def allows(self, n_true: Ints, n_others: int, last: Ints) -> Mask:
+        """Judge by the last variable's state, and by how many of the others are true."""
 
     def check(self, sizes: Ints) -> None:
         if (sizes != 2).any():
@@ -44,35 +45,39 @@ class Logical(Structure):
             raise ValueError(f"{self} needs binary variables, but one has {found} states.")
 
     def log_scores(self, states: Ints, parameters: Floats) -> Floats:
-        return np.where(self.allows(states), 0.0, -np.inf)
+        return np.where(
+            self.allows(states[..., :-1].sum(axis=-1), states.shape[-1] - 1, states[..., -1]),
+            0.0,
+            -np.inf,
+        )
 
 
 class Or(Logical):
     """The scope's last variable is true exactly when any other is: `(parents, child)`."""
 
-    def allows(self, states: Ints) -> Mask:
-        return states[..., :-1].any(axis=-1) == states[..., -1]
+    def allows(self, n_true: Ints, n_others: int, last: Ints) -> Mask:
+        return (n_true > 0) == last
 
 
 class And(Logical):
     """The scope's last variable is true exactly when all others are: `(parents, child)`."""
 
-    def allows(self, states: Ints) -> Mask:
-        return states[..., :-1].all(axis=-1) == states[..., -1]
+    def allows(self, n_true: Ints, n_others: int, last: Ints) -> Mask:
+        return (n_true == n_others) == last
 
 
 class ExactlyOne(Logical):
     """Exactly one variable of the scope is true."""
 
-    def allows(self, states: Ints) -> Mask:
-        return states.sum(axis=-1) == 1
+    def allows(self, n_true: Ints, n_others: int, last: Ints) -> Mask:
+        return n_true + last == 1
 
 
 class AtMostOne(Logical):
     """At most one variable of the scope is true."""
 
-    def allows(self, states: Ints) -> Mask:
-        return states.sum(axis=-1) <= 1
+    def allows(self, n_true: Ints, n_others: int, last: Ints) -> Mask:
+        return n_true + last <= 1
 
 
 class Potts(Structure):

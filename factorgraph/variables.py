@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from factorgraph.arrays import Ints, Shape, offsets, ranges
+from factorgraph.arrays import Floats, Ints, Shape, offsets, ranges
 from factorgraph.errors import TooLargeError
 
 MAX_STATES = 2**31 - 1024  # of a whole graph: kernels index states with 32 bits
@@ -167,6 +167,16 @@ class Variables:
         else:
             owners = np.broadcast_to(self.ids[..., None], state_ids.shape)
         return States(self.declaration, state_ids, owners)
+
+    def pick(self, values: Floats) -> Floats:
+        """Copy these variables' part, shaped like `states`, of one number a state of the graph."""
+        declaration = self.declaration
+        if not isinstance(declaration.counts, int):
+            return values[self.state_ids()]
+        own = values[declaration.first_state : declaration.first_state + declaration.n_states]
+        if not declaration.shape and not self.ndim:
+            return own.copy()
+        return own.reshape(-1, declaration.counts).take(self.ids - declaration.first_variable, 0)
 
     def first_states(self) -> Ints:
         """Return the graph's number for each variable's state 0."""

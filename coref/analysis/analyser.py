@@ -17,7 +17,7 @@ from coref.analysis.languages import Encoder, check_script, find_language
 from coref.analysis.normalise import Normalised, normalise
 from coref.analysis.records import Analysis, Token
 from coref.errors import InputError
-from factorgraph.archive import atomic_output
+from factorloom.archive import atomic_output
 
 if TYPE_CHECKING:
     from spacy.language import Language as Pipeline

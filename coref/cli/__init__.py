@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
+from coref.cli import convert, options, resolve, score
 from coref.errors import InputError
 
 app = typer.Typer(
     add_completion=False,
+    epilog=options.examples("coref resolve article.txt", "coref resolve --help"),
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -35,10 +37,22 @@ def coref(
     """Find the events in a text, and which of their mentions refer to the same event."""
 
 
+app.command(epilog=resolve.RESOLVE_EXAMPLES)(resolve.resolve)
+app.command(epilog=resolve.EXPLAIN_EXAMPLES)(resolve.explain)
+app.command(epilog=score.EXAMPLES)(score.score)
+app.command(epilog=convert.EXAMPLES)(convert.convert)
+
+
+class _Messages(logging.Handler):
+    """Prints to the stderr of the moment, which a progress display takes over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"coref: {record.getMessage()}", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends with one line on stderr and status 1, never a traceback."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("coref: %(message)s"))
+    handler = _Messages()
     logger = logging.getLogger("coref")
     logger.addHandler(handler)
     try:

@@ -39,14 +39,16 @@ def label(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
 
-def walk(path: Path) -> Iterator[Path]:
+def walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Yield a file itself, or every file under a folder but the hidden ones, in order of name."""
-    if not path.is_dir():
-        yield path
+    if path == STDIN or not path.is_dir() or not os.access(path, os.R_OK | os.X_OK):
+        yield path  # Whoever opens an unreadable folder reports it.
+        return
+    if (folder := path.resolve()) in above:  # A link back to a folder that we are in.
         return
     for name in sorted(os.listdir(path)):  # noqa: PTH208 (a million names weigh less than paths)
         if not name.startswith("."):
-            yield from walk(path / name)
+            yield from walk(path / name, (*above, folder))
 
 
 def find(path: Path, suffixes: Collection[str], *, report_others: bool = False) -> Iterator[Path]:
@@ -105,8 +107,11 @@ def lookup_encoding(name: str | None) -> Any:
     """Return the encoding that the web or Python knows by this name."""
     name = name or "utf-8"
     try:
-        return webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
-    except LookupError:
+        if known := webencodings.lookup(name):
+            return known
+        "a".encode(name)  # Python's registry also holds codecs that don't make text, such as hex.
+        return webencodings.Encoding(name, codecs.lookup(name))
+    except (LookupError, ValueError):
         raise InputError(f"There is no encoding named {name!r}. {_ADVICE}") from None
 
 

@@ -70,14 +70,15 @@ def trigger_counts(
 
 
 def pronoun_counts(gold: Sequence[Pronoun], system: Sequence[Pronoun]) -> Counts:
-    """A pronoun is right if its antecedent overlaps one that the gold pronoun accepts."""
-    accepted = {p.span: (p.antecedent, *p.accept) for p in gold if p.antecedent}
+    wanted = {p.span: p for p in gold if p.antecedent}
     resolved = {p.span: p.antecedent for p in system if p.antecedent}
-    right = sum(
-        any(_shared(antecedent, option) for option in accepted.get(span, ()))
-        for span, antecedent in resolved.items()
-    )
-    return Counts(right, len(accepted), right, len(resolved))
+    right = sum(accepts(wanted[span], resolved[span]) for span in wanted.keys() & resolved.keys())
+    return Counts(right, len(wanted), right, len(resolved))
+
+
+def accepts(gold: Pronoun, antecedent: Span) -> bool:
+    """An antecedent is right if it overlaps the gold one, or another that the gold accepts."""
+    return any(option and _shared(antecedent, option) for option in (gold.antecedent, *gold.accept))
 
 
 def _shared(a: Span, b: Span) -> int:

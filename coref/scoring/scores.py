@@ -3,11 +3,12 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
-from coref.document import Document, Event
-from coref.errors import InputError
+from coref.document import Document, Event, Span
+from coref.errors import InputError, located
+from coref.fields import take_list
 from coref.scoring import mentions
 from coref.scoring.metrics import METRICS, Counts
 
@@ -95,10 +96,13 @@ def score(gold: Iterable[Document], system: Iterable[Document]) -> Scores:
 
 def score_documents(gold: Iterable[Document], system: Iterable[Document]) -> list[Scores]:
     """Return each gold document's scores. One that the system lacks counts as left empty."""
-    system = list(system)
-    has_pronouns = any(document.has_pronouns for document in system)
+    return score_pairs(list(pair_documents(list(gold), list(system))))
+
+
+def score_pairs(pairs: Sequence[tuple[Document, Document]]) -> list[Scores]:
+    has_pronouns = any(found.has_pronouns for _, found in pairs)
     scores = []
-    for wanted, found in pair_documents(list(gold), system):
+    for wanted, found in pairs:
         if not wanted.has_events and not wanted.has_pronouns:
             raise InputError(f'{wanted.place}: a gold record needs "events" or "pronouns".')
         counts = {}
@@ -132,7 +136,10 @@ def score_events(gold: Sequence[Event], system: Sequence[Event], place: str) -> 
 def pair_documents(
     gold: Sequence[Document], system: Sequence[Document]
 ) -> Iterator[tuple[Document, Document]]:
-    """Yield each gold document with the system's version of it, which must have the same text."""
+    """Yield each gold document with the system's version of it, which must have the same text.
+
+    The system's mentions in the spans that a gold record lists as "unscored" are left out.
+    """
     by_id = all(document.id is not None for document in [*gold, *system])
     keys = [[str(d.id) if by_id else d.text for d in side] for side in (gold, system)]
     for wanted, k in zip(gold, pair_keys(*keys), strict=True):
@@ -142,7 +149,20 @@ def pair_documents(
                 f"{found.place}: the text differs from that of {wanted.place}, "
                 "so their offsets can't be compared."
             )
-        yield wanted, found
+        yield wanted, replace(found, events=scored_events(wanted, found.events))
+
+
+def scored_events(gold: Document, events: list[Event]) -> list[Event]:
+    with located(gold.place):
+        unscored = take_list(dict(gold.extra), "unscored", Span.from_json)
+    if not unscored:
+        return events
+    annotated = {event.span for event in gold.events}
+    return [
+        event
+        for event in events
+        if event.span in annotated or not any(a <= event.start < b for a, b in unscored)
+    ]
 
 
 def pair_keys(gold: Sequence[str], system: Sequence[str]) -> list[int | None]:

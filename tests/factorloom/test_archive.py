@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from factorgraph.archive import atomic_output, read_archive, write_archive
+from factorloom.archive import atomic_output, read_archive, write_archive
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def write_archive(
     """Write a zip of one JSON header and named .npy arrays; equal content gives equal bytes."""
     envelope = {"format": kind, "version": version, "arrays": list(arrays), "header": header}
     with atomic_output(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_member(_HEADER), json.dumps(envelope))
+        archive.writestr(_member(_HEADER), json.dumps(envelope, default=np.generic.item))
         for k, array in enumerate(arrays.values()):
             with archive.open(_member(f"{k}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)

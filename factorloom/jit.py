@@ -18,7 +18,7 @@ inline: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS, forceinlin
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls. Its callees may live anywhere in its own folder."""
+    """Compile a function that Python calls. Its callees live in its own folder or in `simd`."""
     try:
         dispatcher: Any = njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the package nor the user's cache folder is writable.
@@ -30,5 +30,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return hashlib.sha256(sources).hexdigest()
+    paths = [Path(__file__).with_name("simd.py"), *sorted(folder.glob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

@@ -15,15 +15,21 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def serial_map(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    return [function(item) for item in items]
+
+
 @contextmanager
 def thread_map(threads: int | None) -> Iterator[Map]:
     """Yield a `map` that runs on so many threads, the caller's included; None means every core."""
     n_helpers = (threads or available_cores()) - 1
     if n_helpers == 0:
-        yield lambda function, items: [function(item) for item in items]
+        yield serial_map
         return
 
     def run(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        if len(items) < 2:
+            return serial_map(function, items)
         results: list[Any] = [None] * len(items)
         pending = iter(range(len(items)))
 

@@ -1,0 +1,85 @@
+"""The work that one process does on a batch, with each model loaded once."""
+
+import hashlib
+import re
+import threading
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+import coref
+from coref.document import Document
+from coref.errors import InputError
+
+LANGUAGES = ("en", "zh")
+Outcome = Document | InputError
+_LANGUAGE_NAMES = {"eng": "en", "english": "en", "zho": "zh", "cmn": "zh", "chinese": "zh"}
+_busy = threading.Lock()  # A Dask worker may have many threads, and they share its models.
+
+
+@dataclass(frozen=True)
+class Job:
+    """How to resolve documents. With no `model`, a record's language, or else `lang`, picks one."""
+
+    model: str | None = None  # a file, or the name of a shipped model
+    lang: str = "en"
+    given: Literal["mentions", "all"] | None = None
+    explain: bool = False
+    stamp: str = field(default="", repr=False)  # changes with the program and the model's content
+
+    def __post_init__(self) -> None:
+        if not self.stamp:
+            content = self.model_file.read_bytes() if self.model_file else str(self.model).encode()
+            digest = hashlib.sha256(content).hexdigest()
+            object.__setattr__(self, "stamp", f"{version('factorloom')}-{digest[:24]}")
+
+    @property
+    def model_file(self) -> Path | None:
+        return None if self.model is None or self.model in LANGUAGES else Path(self.model)
+
+    def __call__(self, batch: list[Document]) -> list[Outcome]:
+        """Return each document's result or error. A model that can't be loaded raises."""
+        outcomes: dict[int, Outcome] = {}
+        by_model: dict[str, list[int]] = {}
+        for k, document in enumerate(batch):
+            name = self.model or language(document.lang or self.lang)
+            if self.model or name in LANGUAGES:
+                by_model.setdefault(name, []).append(k)
+            else:
+                outcomes[k] = InputError(
+                    f"{document.place}: no model is shipped for the language {name!r}, only for "
+                    f"{' and '.join(LANGUAGES)}. Name one with --model."
+                )
+        with _busy:
+            for name, members in by_model.items():
+                results = self._resolve(_load(name, self.stamp), [batch[k] for k in members])
+                outcomes.update(zip(members, results, strict=True))
+        return [outcomes[k] for k in range(len(batch))]
+
+    def _resolve(self, resolver: Any, batch: list[Document]) -> list[Outcome]:
+        try:
+            return list(resolver.pipe(batch, given=self.given, explain=self.explain))
+        except Exception as error:
+            if len(batch) > 1:
+                return [
+                    result for document in batch for result in self._resolve(resolver, [document])
+                ]
+            place = batch[0].place
+            if not isinstance(error, InputError):
+                return [InputError(f"{place}: failed with {type(error).__name__}: {error}")]
+            if not str(error).startswith(place):
+                raise  # Not this document's fault, so every other would fail as well.
+            return [error]
+
+
+def language(tag: str) -> str:
+    """Return "en" for "EN", "en-GB", "en_US" or "English"."""
+    primary = re.split("[-_]", tag.strip().lower())[0]
+    return _LANGUAGE_NAMES.get(primary, primary)
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, stamp: str) -> Any:
+    return coref.load(name)  # type: ignore[attr-defined,unused-ignore]

@@ -1,0 +1,239 @@
+"""Flooding kernels for large blocks, which update a tile of LANES factors at a time.
+
+A message to a binary variable is one number here, its log odds.
+"""
+
+import math
+from typing import NamedTuple
+
+from factorgraph.arrays import Floats, Ints
+from factorgraph.bp import structures
+from factorgraph.bp.edges import NEGLIGIBLE, commit, receive
+from factorgraph.bp.semiring import LINEAR, LOG, LOWEST, MAX, NEVER, TINY, exponentiate, take_logs
+from factorgraph.bp.sweeps import Step
+from factorgraph.bp.tables import contract
+from factorloom.jit import inline, kernel
+from factorloom.simd import (
+    LANES,
+    Pointer,
+    Vector,
+    absolute,
+    add_rows,
+    any_lane,
+    exp,
+    gather_differences,
+    gather_rows,
+    lane_max,
+    load,
+    log,
+    maximum,
+    minimum,
+    pointers,
+    splat,
+    store,
+    where,
+)
+
+MAX_PAIR_RANGE = 300.0  # of the scores in a table of `flood_pairs`
+_CERTAIN = MAX_PAIR_RANGE + 50  # log odds past which such a table's message no longer changes
+_MAX_LINEAR_ARITY = 100  # A logical factor's mass can reach 2^arity.
+_PAIRS_AT_ONCE = 16  # tiles, so that the long chains of exp and log overlap
+ALWAYS = math.inf
+
+
+class Tiles(NamedTuple):
+    """Consecutive tiles of one block. The lanes past its end repeat its last factor."""
+
+    kind: int
+    ring: int
+    sizes: Ints  # (arity,)
+    sources: Ints  # (n_tiles, arity, LANES) the first state of each variable
+    last_targets: Ints  # (arity, LANES) the last tile's, with spare states in the repeated lanes
+    scores: Floats  # the graph's
+    score_starts: Ints  # (n_tiles or 1, LANES)
+    tables: Floats  # (n_tiles or 1, n_entries, LANES) scores less their peak; exp of it under LOG
+    messages: Floats  # (n_tiles, numbers in a factor's messages, LANES)
+    scratch: Floats
+
+
+@inline
+def _targets(tiles: Tiles, t: int, n_tiles: int, arity: int) -> Pointer:
+    return tiles.last_targets if t == n_tiles - 1 else tiles.sources + t * arity * LANES
+
+
+@inline
+def _gather(tile: Pointer, source: Pointer, starts: Pointer, n: int) -> None:
+    for k in range(0, n, LANES):
+        gather_rows(tile + k * LANES, source + k, starts)
+
+
+@kernel
+def lay_out_tables(block: Tiles) -> None:
+    tiles, n = pointers(block), block.tables.shape[1]
+    for t in range(len(block.tables)):
+        _gather(tiles.scratch, tiles.scores, tiles.score_starts + t * LANES, n)
+        top = splat(LOWEST)
+        for k in range(n):
+            top = maximum(top, load(tiles.scratch + k * LANES))
+        for k in range(n):
+            scores = load(tiles.scratch + k * LANES) - top
+            store(tiles.tables + (t * n + k) * LANES, scores if tiles.ring == MAX else exp(scores))
+
+
+@kernel
+def flood_tables(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> float:
+    tiles, arity, n_tiles, change = (
+        pointers(block),
+        len(block.sizes),
+        len(block.sources),
+        splat(0.0),
+    )
+    n, n_entries, sizes = block.messages.shape[1] * LANES, block.tables.shape[1], tiles.sizes
+    stride, slack = len(block.tables) > 1, LANES * LANES
+    cavities = tiles.scratch
+    outgoing, linear = cavities + (n + slack), cavities + 2 * (n + slack)
+    scores = linear + (n + slack)
+    stack = scores + (n_entries * LANES + slack)
+    for t in range(n_tiles):
+        messages, table, at = (
+            tiles.messages + t * n,
+            tiles.tables + stride * t * n_entries * LANES,
+            0,
+        )
+        for a in range(arity):
+            _gather(
+                cavities + at, pointers(beliefs), tiles.sources + (t * arity + a) * LANES, sizes[a]
+            )
+            receive(cavities + at, cavities + at, messages + at, sizes[a] * LANES, True)
+            at += sizes[a] * LANES
+        if tiles.ring == MAX:
+            contract(MAX, True, table, sizes, arity, cavities, outgoing, n, stack)
+        else:
+            exponentiate(linear, cavities, n)
+            contract(LINEAR, True, table, sizes, arity, linear, outgoing, n, stack)
+            if not take_logs(outgoing, cavities, n, True):
+                _gather(scores, tiles.scores, tiles.score_starts + stride * t * LANES, n_entries)
+                contract(LOG, True, scores, sizes, arity, cavities, outgoing, n, stack)
+        targets, at = _targets(tiles, t, n_tiles, arity), 0
+        for a in range(arity):
+            message, width = messages + at, sizes[a] * LANES
+            moved = commit(
+                message, outgoing + at, cavities + at, width, True, step.damping, step.track
+            )
+            change = maximum(change, moved)
+            for k in range(0, sizes[a], LANES):
+                add_rows(pointers(sums) + k, targets + a * LANES, sizes[a] - k, message + k * LANES)
+            at += width
+    return lane_max(change)
+
+
+@inline
+def _add_odds(sums: Pointer, targets: Pointer, odds: Pointer) -> None:
+    for lane in range(LANES):
+        sums[targets[lane] + 1] += odds[lane]
+
+
+@inline
+def _pair_message(ring: int, odds: Vector, table: Pointer, own: int, other: int) -> Vector:
+    """`own` and `other` are how far the table moves on when that variable is true."""
+    neither, both = load(table), load(table + 3 * LANES)
+    only_own, only_other = load(table + own), load(table + other)
+    if ring == MAX:
+        return maximum(only_own, odds + both) - maximum(neither, odds + only_other)
+    return (only_own + odds * both) / (neither + odds * only_other)
+
+
+@kernel
+def flood_pairs(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> float:
+    """Tables on two binary variables, whose scores lie within MAX_PAIR_RANGE."""
+    tiles, n_tiles, change = pointers(block), len(block.sources), splat(0.0)
+    odds, stride, ring = tiles.scratch, 4 * LANES * (len(block.tables) > 1), tiles.ring
+    for first in range(0, n_tiles, _PAIRS_AT_ONCE):
+        count = min(_PAIRS_AT_ONCE, n_tiles - first)
+        n, messages = 2 * LANES * count, tiles.messages + 2 * LANES * first
+        for k in range(0, n, LANES):
+            belief = gather_differences(pointers(beliefs), tiles.sources + (2 * LANES * first + k))
+            store(odds + k, minimum(maximum(belief - load(messages + k), -_CERTAIN), _CERTAIN))
+        if ring != MAX:
+            exponentiate(odds, odds, n)
+        for t in range(count):
+            table, pair = tiles.tables + (first + t) * stride, odds + 2 * LANES * t
+            to_first = _pair_message(ring, load(pair + LANES), table, 2 * LANES, LANES)
+            store(pair + LANES, _pair_message(ring, load(pair), table, LANES, 2 * LANES))
+            store(pair, to_first)
+        for k in range(0, n, LANES):
+            new = load(odds + k) if ring == MAX else log(load(odds + k))
+            behind = load(messages + k) - new
+            change = maximum(change, absolute(behind))
+            store(messages + k, new + step.damping * behind)
+        for t in range(count):
+            targets, pair = _targets(tiles, first + t, n_tiles, 2), messages + 2 * LANES * t
+            _add_odds(pointers(sums), targets, pair)
+            _add_odds(pointers(sums), targets + LANES, pair + LANES)
+    return lane_max(change)
+
+
+@inline
+def _logical_odds(ring: int, kind: int, arity: int, odds: Pointer, new: Pointer) -> bool:
+    """Write the log odds of the new messages, and return whether none was lost to underflow."""
+    incoming, outgoing = new + arity * LANES, new + 3 * arity * LANES
+    for k in range(0, arity * LANES, LANES):
+        cavity = load(odds + k)
+        likelier, other = splat(0.0), 0.0 - absolute(cavity)
+        if ring == LINEAR:
+            likelier, other = splat(1.0), exp(other)
+        store(incoming + 2 * k, where(cavity > 0.0, other, likelier))
+        store(incoming + (2 * k + LANES), where(cavity > 0.0, likelier, other))
+    structures.logical(ring, kind, arity, incoming, outgoing)
+    lost = splat(0.0) > 1.0
+    for k in range(0, arity * LANES, LANES):
+        cavity, no, yes = load(odds + k), load(outgoing + 2 * k), load(outgoing + (2 * k + LANES))
+        if ring == LINEAR:
+            lost = lost | ((no < TINY) & (cavity < ALWAYS)) | ((yes < TINY) & (cavity > NEVER))
+            store(new + k, where(absolute(cavity) < ALWAYS, log(yes / no), cavity))
+        else:
+            # NaN comes out if both states are impossible.
+            value = where(cavity > NEVER, yes, NEVER) - where(cavity < ALWAYS, no, NEVER)
+            finite = absolute(value) < ALWAYS
+            store(new + k, where(finite, minimum(maximum(value, LOWEST), -LOWEST), value))
+    return not any_lane(lost)
+
+
+@kernel
+def flood_logical(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> float:
+    tiles, arity, n_tiles, change = (
+        pointers(block),
+        len(block.sizes),
+        len(block.sources),
+        splat(0.0),
+    )
+    n, kind, totals = arity * LANES, tiles.kind, pointers(sums)
+    odds, believed, new = tiles.scratch, tiles.scratch + n, tiles.scratch + 2 * n
+    for t in range(n_tiles):
+        messages, targets = tiles.messages + t * n, _targets(tiles, t, n_tiles, arity)
+        for k in range(0, n, LANES):
+            belief = gather_differences(pointers(beliefs), tiles.sources + (t * n + k))
+            store(believed + k, belief)
+            store(odds + k, where(absolute(belief) < ALWAYS, belief - load(messages + k), belief))
+        if tiles.ring == MAX:
+            _logical_odds(MAX, kind, arity, odds, new)
+        elif arity > _MAX_LINEAR_ARITY or not _logical_odds(LINEAR, kind, arity, odds, new):
+            _logical_odds(LOG, kind, arity, odds, new)
+        for k in range(0, n, LANES):
+            value, old, belief = load(new + k), load(messages + k), load(believed + k)
+            if step.track:
+                inward = where(belief > 0.0, old - value, value - old)
+                moved = where(absolute(belief) > -NEGLIGIBLE, inward, absolute(inward))
+                change = maximum(moved, change)
+            finite = absolute(value) < ALWAYS
+            store(messages + k, where(finite, value + step.damping * (old - value), value))
+            if not any_lane(where(finite, 0.0, 1.0) > 0.0):
+                _add_odds(totals, targets + k, messages + k)
+                continue
+            for lane in range(k, k + LANES):
+                message = messages[lane]
+                totals[targets[lane]] += 0.0 if message < ALWAYS else NEVER
+                totals[targets[lane] + 1] += (
+                    (message if message < ALWAYS else 0.0) if message > NEVER else NEVER
+                )
+    return lane_max(change)

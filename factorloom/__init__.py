@@ -1,0 +1,1 @@
+"""What the four packages share: saved files, threads, and how kernels are compiled."""
