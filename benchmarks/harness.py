@@ -46,10 +46,14 @@ def peer_python(name: str, *installs: Sequence[str]) -> Path:
     return python
 
 
-def run_module(python: Path | str, module: str, *arguments: object, timeout: float | None = None) -> Any:
+def run_module(
+    python: Path | str, module: str, *arguments: object, timeout: float | None = None
+) -> Any:
     """Run a module in a process of its own, and return the JSON on its last line of output."""
     command = [python, "-m", module, *map(str, arguments)]
-    output = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True, timeout=timeout).stdout
+    output = subprocess.run(
+        command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True, timeout=timeout
+    ).stdout
     return json.loads(output.splitlines()[-1])
 
 

@@ -1,6 +1,6 @@
 """Event coreference: the events in a text, their chains, and the pronouns that refer to them."""
 
-from coref.document import Choice, Document, Event, Explanation, Pronoun, Span
-from coref.errors import InputError
+import lazy_loader
 
-__all__ = ["Choice", "Document", "Event", "Explanation", "InputError", "Pronoun", "Span"]
+# The public names are listed in __init__.pyi. Each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -33,6 +33,11 @@ class Analyser:
         self.language = find_language(lang)
         self.encoder = self.language.encoder if encoder else None
 
+    def load(self) -> None:
+        load_pipeline(self.language.pipeline)
+        if self.encoder:
+            load_encoder(self.encoder)
+
     def __call__(self, text: str) -> Analysis:
         return self._analyse(self._normalise(text))
 

@@ -102,9 +102,17 @@ CHINESE = Language(
 LANGUAGES = {language.code: language for language in (ENGLISH, CHINESE)}
 
 
+_ALIASES = {"eng": "en", "english": "en", "zho": "zh", "cmn": "zh", "chinese": "zh"}
+
+
+def language_code(tag: str) -> str:
+    """Return "en" for "EN", "en-GB", "en_US" or "English"."""
+    match = re.fullmatch(r"([a-z]+)(?:[-_](?:[a-z]{2}|han[st]))*", tag.strip().lower())
+    return _ALIASES.get(match[1], match[1]) if match else tag
+
+
 def find_language(tag: str) -> Language:
-    """Return the language of a tag such as "en", "EN" or "zh-CN"."""
-    code = re.split("[-_]", tag.strip().lower())[0]
+    code = language_code(tag)
     if code not in LANGUAGES:
         raise InputError(f"the language {tag!r} is not supported. Choose {' or '.join(LANGUAGES)}.")
     return LANGUAGES[code]

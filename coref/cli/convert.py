@@ -12,8 +12,9 @@ from coref.cli.output import Output, protect_inputs
 from coref.corpora import FORMATS, read_corpus
 from coref.formats import Format, read_documents
 from coref.formats.records import SUFFIXES
+from factorloom.commands import examples
 
-EXAMPLES = options.examples(
+EXAMPLES = examples(
     "coref convert annotations/ --from brat -o train.jsonl",
     "coref convert gold.tbf --from tbf --source texts/ -o gold.jsonl",
     "coref convert ECB+/ --from ecb --split dev --validated sentences -o dev.jsonl",

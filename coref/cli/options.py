@@ -19,11 +19,6 @@ def _check_encoding(name: str | None) -> str | None:
     return name
 
 
-def examples(*commands: str) -> str:
-    """Return a help page's last section. The \\b keeps its lines from being wrapped."""
-    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
-
-
 PathsArgument = Annotated[
     list[Path],
     typer.Argument(

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from coref.analysis.languages import LANGUAGES, language_code
 from coref.cli import options
 from coref.cli.output import Output, protect_inputs, terminal_report
 from coref.document import Document, Event
@@ -18,15 +19,15 @@ from coref.formats import Format, read_documents
 from coref.formats.chains import count
 from coref.formats.records import SUFFIXES
 from coref.parallel import Job, keep_journal, resolve_all
-from coref.parallel.job import LANGUAGES, language
+from factorloom.commands import examples
 
-RESOLVE_EXAMPLES = options.examples(
+RESOLVE_EXAMPLES = examples(
     "coref resolve article.txt",
     "coref resolve articles/ -o events.html",
     "coref resolve news.jsonl.gz --workers 8 -o events.jsonl",
     "cat article.txt | coref resolve - --lang zh --format csv",
 )
-EXPLAIN_EXAMPLES = options.examples(
+EXPLAIN_EXAMPLES = examples(
     "coref explain article.txt --mention attack",
     "coref explain article.txt --mention 212 --json",
 )
@@ -114,9 +115,9 @@ def explain(
 
 
 def _job(model: str | None, lang: str, given: options.Given | None, *, explain: bool) -> Job:
-    if model is None and language(lang) not in LANGUAGES:
+    if model is None and language_code(lang) not in LANGUAGES:
         raise typer.BadParameter(f"choose from {', '.join(LANGUAGES)}.", param_hint="--lang")
-    return Job(model, language(lang), given.value if given else None, explain)
+    return Job(model, language_code(lang), given.value if given else None, explain)
 
 
 def _only(mention: str, documents: Iterable[Document]) -> Generator[Document, None, None]:

@@ -15,8 +15,9 @@ from coref.formats.records import SUFFIXES
 from coref.scoring import Scores, find_mistakes, score_files
 from coref.scoring.files import layout, read_gold
 from coref.scoring.scores import pair_documents, score_pairs
+from factorloom.commands import examples
 
-EXAMPLES = options.examples(
+EXAMPLES = examples(
     "coref score gold.jsonl system.jsonl",
     "coref score gold.tbf system.tbf --json",
     "coref score gold.jsonl system.jsonl --html mistakes.html",

@@ -25,6 +25,7 @@ class Config:
     context: bool = True  # link features beyond the paper's: participants, numbers, syntax
     realis: bool = True
     pronouns: bool = True
+    paper_pronouns: bool = False  # Kong and Zhou's SVM alone, with WordNet
     gold_mentions: bool = False  # learn only to link, for use with --given mentions
     pool_links: bool = True  # in decoding, antecedents of one chain add their probabilities
     k: int = 5
@@ -82,7 +83,7 @@ PAPER = Config(
     discourse=True,
     context=False,
     realis=False,
-    pronouns=False,
+    paper_pronouns=True,
     pool_links=False,
     k=2,
     false_new=3.0,

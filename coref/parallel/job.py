@@ -1,7 +1,6 @@
 """The work that one process does on a batch, with each model loaded once."""
 
 import hashlib
-import re
 import threading
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,12 +9,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 import coref
+from coref.analysis.languages import LANGUAGES, language_code
 from coref.document import Document
 from coref.errors import InputError
 
-LANGUAGES = ("en", "zh")
 Outcome = Document | InputError
-_LANGUAGE_NAMES = {"eng": "en", "english": "en", "zho": "zh", "cmn": "zh", "chinese": "zh"}
 _busy = threading.Lock()  # A Dask worker may have many threads, and they share its models.
 
 
@@ -37,14 +35,18 @@ class Job:
 
     @property
     def model_file(self) -> Path | None:
-        return None if self.model is None or self.model in LANGUAGES else Path(self.model)
+        return (
+            None
+            if self.model is None or language_code(self.model) in LANGUAGES
+            else Path(self.model)
+        )
 
     def __call__(self, batch: list[Document]) -> list[Outcome]:
         """Return each document's result or error. A model that can't be loaded raises."""
         outcomes: dict[int, Outcome] = {}
         by_model: dict[str, list[int]] = {}
         for k, document in enumerate(batch):
-            name = self.model or language(document.lang or self.lang)
+            name = self.model or language_code(document.lang or self.lang)
             if self.model or name in LANGUAGES:
                 by_model.setdefault(name, []).append(k)
             else:
@@ -74,12 +76,6 @@ class Job:
             return [error]
 
 
-def language(tag: str) -> str:
-    """Return "en" for "EN", "en-GB", "en_US" or "English"."""
-    primary = re.split("[-_]", tag.strip().lower())[0]
-    return _LANGUAGE_NAMES.get(primary, primary)
-
-
 @lru_cache(maxsize=4)
 def _load(name: str, stamp: str) -> Any:
-    return coref.load(name)  # type: ignore[attr-defined,unused-ignore]
+    return coref.load(name)

@@ -1,0 +1,16 @@
+from .document import Choice as Choice
+from .document import Document as Document
+from .document import Event as Event
+from .document import Explanation as Explanation
+from .document import Pronoun as Pronoun
+from .document import Span as Span
+from .errors import InputError as InputError
+from .formats import read_documents as read_documents
+from .formats import render as render
+from .model.config import Config as Config
+from .model.config import read_config as read_config
+from .resolver import Resolver as Resolver
+from .resolver import load as load
+from .scoring import score as score
+from .training import train as train
+from .tuning import tune as tune
