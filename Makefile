@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+DATA = $(or $(FACTORLOOM_DATA),../shared/data)
+
+.PHONY: demo test lint models
 
 demo: $(VENV)/.installed
 	@$(BIN)/coref resolve examples/article.txt
@@ -25,3 +27,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
+
+# Of GUM, only the genres whose licence allows commercial use.
+models: $(VENV)/.installed
+	grep -E '"licence": "CC BY(-SA)? [0-9]' $(DATA)/pronouns/train.jsonl | $(BIN)/coref train \
+		$(DATA)/news/en/train.jsonl - --dev $(DATA)/news/en/dev.jsonl -o coref/models/en.model
+	$(BIN)/coref train $(DATA)/news/zh/train.jsonl --dev $(DATA)/news/zh/dev.jsonl \
+		-o coref/models/zh.model

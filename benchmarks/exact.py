@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import pickle
 import statistics
 import subprocess
 import tempfile
@@ -20,9 +19,9 @@ LIMIT = 60  # seconds for one peer on one network
 
 def ours(graph, evidence):
     """Time a copy that has been through no inference, so that order and tree are included."""
-    saved, times = pickle.dumps(graph), []
+    network, times = Network.of(graph), []
     while len(times) < 2 or (sum(times) < 0.5 and len(times) < 30):
-        fresh = pickle.loads(saved)
+        fresh = network.to_graph()
 
         def solve(fresh=fresh):
             posterior = fresh.infer(evidence, fg.Exact(max_memory=8e9))

@@ -26,7 +26,7 @@ def train(
 ) -> Resolver:
     """Learn events from the documents that have `events`, and pronouns from those with `pronouns`.
 
-    `dev` chooses the epoch and calibrates the scores. `lang` is for documents that don't say theirs.
+    `dev` chooses the epoch and calibrates the scores. `lang` is for documents that have none.
     """
     config, documents = config or Config(), list(documents)
     analyser = analyser_for(documents, config, lang)

@@ -78,7 +78,7 @@ def draw(graph: FactorGraph, posterior: Posterior | None = None) -> Drawing:
             LineCollection(lines, colors="#888", linestyles=style, linewidths=1, zorder=0)
         )
     squares = np.reshape([at[node] for node in network if isinstance(node, int)], (-1, 2))
-    axes.scatter(*squares.T, marker="s", color="#333", s=45, zorder=0.5)
+    axes.scatter(squares[:, 0], squares[:, 1], marker="s", color="#333", s=45, zorder=0.5)
     singles = (single for name in graph for single in graph[name].ravel())
     for name, own, single in zip(names, states, singles, strict=True):
         marginals = np.zeros(0) if posterior is None else posterior.marginals(single)

@@ -9,7 +9,7 @@ from factorgraph.arrays import Floats, Ints, Mask
 from factorgraph.errors import ImpossibleEvidenceError
 from factorgraph.layout import Layout
 from factorgraph.scores import log_scores
-from factorgraph.variables import Variables, unknown_state
+from factorgraph.variables import Declaration, Variables, unknown_state
 
 Evidence = Mapping[Any, Any]  # from variables, or their name, to labels or a mask
 
@@ -17,8 +17,12 @@ Evidence = Mapping[Any, Any]  # from variables, or their name, to labels or a ma
 def allowed_states(layout: Layout, evidence: Evidence) -> Mask:
     """Return whether the evidence allows each state. Evidence given twice must hold both times."""
     allowed = np.ones(layout.n_states, bool)
+    settled = set()  # single variables given one label, which can't be impossible on its own
     for key, value in _items(evidence, "Evidence"):
         variables = layout.find(key)
+        if not variables.declaration.shape and _observe(allowed, variables.declaration, value):
+            settled.add(variables.name)
+            continue
         states, values = variables.state_ids(), np.asarray(value)
         if values.dtype == bool:
             mask = _per_state(variables, states, values, "mask")
@@ -29,11 +33,24 @@ def allowed_states(layout: Layout, evidence: Evidence) -> Mask:
             else:
                 mask = states == chosen[..., None]
         allowed[states[~mask]] = False
+    if len(settled) == len(evidence):
+        return allowed
     possible = np.logical_or.reduceat(allowed, layout.state_starts[:-1])
     if not possible.all():
         label = layout.label(int(possible.argmin()))
         raise ImpossibleEvidenceError(f"The evidence is impossible: it allows {label} no state.")
     return allowed
+
+
+def _observe(allowed: Mask, single: Declaration, label: Any) -> bool:
+    """Apply a valid label without NumPy's overhead, which would dwarf a small network's work."""
+    if isinstance(label, str) and label in (single.names or ()):
+        label = (single.names or ()).index(label)
+    if type(label) is not int or not 0 <= label < single.counts:
+        return False
+    start, chosen = single.first_state, single.first_state + label
+    allowed[start:chosen] = allowed[chosen + 1 : start + single.counts] = False
+    return True
 
 
 def state_costs(layout: Layout, cost: Mapping[Any, Any]) -> Floats:

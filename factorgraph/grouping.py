@@ -33,15 +33,12 @@ def group_tables(
         shapes.append(shape)
     counts, groups = Counter(shapes), defaultdict(list)
     for k, shape in enumerate(shapes):
-        groups[shape if len(shape) > 1 and counts[shape] >= _OWN_BLOCK else len(shape)].append(k)
+        is_common = len(shape) > 1 and counts[shape] >= _OWN_BLOCK
+        groups[len(shape), shape if is_common else None].append(k)
     blocks = []
-    for key, members in groups.items():
-        scope = np.array([scopes[k] for k in members], np.int64)
+    for (_, common), members in groups.items():
+        rows = np.array([scopes[k] for k in members], np.int64)
         scores = log_scores(np.concatenate([tables[k] for k in members], axis=None), "The tables")
-        shape, bounds = (
-            (key, None)
-            if isinstance(key, tuple)
-            else (None, offsets(layout.sizes[scope].prod(axis=1)))
-        )
-        blocks.append(Factors(scope, None, None, (len(scope),), shape, bounds, False, [scores], []))
+        bounds = None if common else offsets(layout.sizes[rows].prod(axis=1))
+        blocks.append(Factors(rows, None, None, (len(rows),), common, bounds, False, [scores], []))
     return blocks

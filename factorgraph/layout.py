@@ -98,7 +98,8 @@ class Layout(_Memo):
             selectors = self.owners(block.gate)
             scoring &= assignments[:, selectors] == block.gate - self.state_starts[selectors]
         shares = np.broadcast_to(weights[:, None] / weights.sum(), scoring.shape)[scoring]
-        return np.bincount((block.entry_starts() + entries)[scoring], shares, block.n_entries) + 0.0
+        places = (block.entry_starts() + entries)[scoring]
+        return np.bincount(places, shares, block.n_entries).astype(np.float64)
 
     def entry_scores(self, index: int) -> Ints:
         """Return where the score of each of a block's entries lies among the graph's scores."""

@@ -43,7 +43,7 @@ def to_pgmpy(
     *,
     weights: WeightValues | None = None,
 ) -> Any:
-    """Return a pgmpy model: by default a Bayesian network if the graph is one, else a Markov one."""
+    """Return a pgmpy model: by default Bayesian if the graph is such, and otherwise Markov."""
     if kind not in ("auto", "bayesian", "markov", "factor"):
         raise ValueError(f'kind must be "auto", "bayesian", "markov" or "factor", not {kind!r}.')
     try:
@@ -84,7 +84,7 @@ def _undirected(network: Network, bipartite: bool) -> Any:
     from pgmpy.factors.discrete import DiscreteFactor
 
     # pgmpy takes equal factors for one, so those on the same variables are multiplied first.
-    products = {(v,): np.ones(size) for v, size in enumerate(network.sizes)}
+    products: dict[Any, Any] = {(v,): np.ones(size) for v, size in enumerate(network.sizes)}
     for scope, table in zip(network.scopes, network.tables, strict=True):
         key = tuple(sorted(scope))
         products[key] = products.get(key, 1) * table.transpose(np.argsort(scope))

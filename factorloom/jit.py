@@ -16,6 +16,9 @@ _CALLEE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 subroutine: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS)
 inline: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS, forceinline=True)
 
+# Numba optimises a callee again in every caller. One that calls large ones is pasted in instead.
+pasted: Callable[[Callable[..., Any]], Any] = njit(**_CALLEE_OPTIONS, inline="always")
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls. Its callees live in its own folder or in `simd`."""

@@ -278,20 +278,35 @@ def exp(builder: Any, x: Any) -> Any:
     return builder.select(_above(builder, x, -708.0), scaled, _spread(builder, 0.0))
 
 
+def _logarithm(builder: Any, n: Any, a: Any, b: Any) -> Any:
+    """n ln 2 + ln(a / b), for a near b: that log is 2 atanh((a - b) / (a + b))."""
+    s = _divide(builder, _subtract(builder, a, b), _add(builder, a, b))
+    series = _polynomial(builder, _multiply(builder, s, s), [2 / k for k in range(1, 20, 2)])
+    return _add(builder, _multiply(builder, n, math.log(2)), _multiply(builder, s, series))
+
+
 @_operation(_vector)
 def log(builder: Any, x: Any) -> Any:
     """ln x for a finite x that isn't subnormal; -inf for 0."""
     root_half, one = 0x3FE6A09E667F3BCD, 0x3FF0000000000000
-    # x = 2^n m with m within a factor of sqrt(2) of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
+    # x = 2^n m with m within a factor of sqrt(2) of 1.
     bits = builder.add(builder.bitcast(x, _INTS), _spread(builder, one - root_half))
     n = builder.or_(builder.lshr(bits, _spread(builder, 52)), _spread(builder, 0x433 << 52))
     n = _subtract(builder, builder.bitcast(n, _FLOATS), 2.0**52 + 1023)
     m = builder.add(builder.and_(bits, _spread(builder, 2**52 - 1)), _spread(builder, root_half))
     m = builder.bitcast(m, _FLOATS)
-    s = _divide(builder, _subtract(builder, m, 1.0), _add(builder, m, 1.0))
-    series = _polynomial(builder, _multiply(builder, s, s), [2 / k for k in range(1, 20, 2)])
-    result = _add(builder, _multiply(builder, n, math.log(2)), _multiply(builder, s, series))
+    result = _logarithm(builder, n, m, 1.0)
     return builder.select(_above(builder, x, 0.0), result, _spread(builder, -math.inf))
+
+
+@_operation(_vector)
+def log_ratio(builder: Any, a: Any, b: Any) -> Any:
+    """ln(a / b) for normal, positive numbers, with one division instead of two."""
+    bits = [builder.bitcast(x, _INTS) for x in (a, b)]
+    n = builder.add(builder.sub(*bits), _spread(builder, 2**51))
+    n = builder.ashr(n, _spread(builder, 52))
+    near = builder.bitcast(builder.add(bits[1], builder.shl(n, _spread(builder, 52))), _FLOATS)
+    return _logarithm(builder, builder.sitofp(n, _FLOATS), a, near)
 
 
 def _rows(builder: Any, pointer: Any, starts: Any) -> list[Any]:
@@ -341,5 +356,36 @@ def gather_differences(builder: Any, source: Any, starts: Any) -> Any:
     while len(parts) > 2:
         halves = zip(parts[::2], parts[1::2], strict=True)
         parts = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in halves]
-    first, second = (_shuffle(builder, parts[0], parts[1], range(k, 2 * LANES, 2)) for k in (0, 1))
+    return _differences(builder, *parts)
+
+
+def _differences(builder: Any, low: Any, high: Any) -> Any:
+    first, second = (_shuffle(builder, low, high, range(k, 2 * LANES, 2)) for k in (0, 1))
     return _subtract(builder, second, first)
+
+
+@_operation(types.boolean)
+def are_adjacent_pairs(builder: Any, starts: Any) -> Any:
+    """Whether LANES 32-bit starts go up in twos, as they mostly do in a grid or a chain."""
+    kind = ir.VectorType(_INT32, LANES)
+    found = builder.load(builder.bitcast(starts, kind.as_pointer()), align=4)
+    first = _shuffle(builder, found, found, [0] * LANES)
+    wanted = builder.add(first, ir.Constant(kind, list(range(0, 2 * LANES, 2))))
+    return _llvm(
+        builder, "vector.reduce.and.v8i1", ir.IntType(1), builder.icmp_signed("==", found, wanted)
+    )
+
+
+@_operation(_vector)
+def load_differences(builder: Any, pairs: Any) -> Any:
+    """Return pairs[2 * lane + 1] - pairs[2 * lane]."""
+    return _differences(builder, *(_load(builder, half) for half in _columns(builder, pairs)[:2]))
+
+
+@_operation(types.void)
+def add_to_seconds(builder: Any, pairs: Any, values: Any) -> None:
+    """Add each lane to pairs[2 * lane + 1]."""
+    for k, half in enumerate(_columns(builder, pairs)[:2]):
+        picks = [(k * LANES + i) // 2 if i % 2 else LANES for i in range(LANES)]
+        spaced = _shuffle(builder, values, _spread(builder, 0.0), picks)
+        _store(builder, half, _add(builder, _load(builder, half), spaced))

@@ -57,7 +57,7 @@ def pgmpy(names, states, tables, evidence):
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_AS, (12 * 2**30, 12 * 2**30))
+    resource.setrlimit(resource.RLIMIT_AS, (8 * 2**30, 8 * 2**30))
     times = []
     for solve in globals()[sys.argv[1]](*json.loads(Path(sys.argv[2]).read_text())):
         own = []

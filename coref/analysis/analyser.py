@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from coref.analysis.encoder import WordEncoder
+from coref.analysis.encoder import Attention, WordEncoder
 from coref.analysis.fetch import cache_folder, pipeline_location
 from coref.analysis.languages import Encoder, check_script, find_language
 from coref.analysis.normalise import Normalised, normalise
@@ -112,6 +112,13 @@ def load_pipeline(name: str) -> "Pipeline":
 @cache
 def load_encoder(encoder: Encoder) -> WordEncoder:
     return WordEncoder(encoder)
+
+
+def attention(analysis: Analysis, tokens: range, k: int) -> Attention:
+    """Return how token k and each of the tokens attend to each other, for an encoded analysis."""
+    assert analysis.language.encoder is not None
+    words = analysis.lowered[tokens.start : tokens.stop]
+    return load_encoder(analysis.language.encoder).attend(words, k - tokens.start)
 
 
 def _append_tokens(tokens: list[Token], doc: "Doc", source: Normalised, offset: int) -> None:

@@ -64,7 +64,7 @@ def annotate(
 def folds(n: int) -> list[tuple[list[int], list[int]]]:
     """Return the documents to train on and those held out, for each fold.
 
-    A fold is four runs of neighbours, which often tell one story, so that it is as new to the others
+    A fold is four runs of neighbours, which often tell one story, so it is as new to the others
     as a user's text will be. A single document has to serve as both.
     """
     count = min(N_FOLDS, n)

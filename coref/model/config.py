@@ -31,17 +31,17 @@ class Config:
     k: int = 5
     max_antecedents: int = 20
     false_anaphor: float = 0.1
-    false_new: float = 1.0
+    false_new: float = 2.0
     wrong_link: float = 1.0
     false_trigger: float = 0.0
-    missed_trigger: float = 0.5
+    missed_trigger: float = 1.5
     wrong_type: float = 0.0
     false_topic: float = 0.0
     missed_topic: float = 0.0
     wrong_topic: float = 0.0
     l1: float = 0.001
     learning_rate: float = 0.1
-    epochs: int = 10
+    epochs: int = 8
     seed: int = 0
 
     def __post_init__(self) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
 
 from coref.analysis import Analysis
 from coref.model.annotation import NONE, Annotated, Labels, folds
@@ -19,8 +19,8 @@ from coref.model.network import Floats, Network, Samples, average, fit_network, 
 from coref.model.vocabulary import Row, Vocabulary
 from factorloom.threads import thread_map
 
-THRESHOLD = 0.02  # the probability from which a span is a candidate
-EPOCHS = 8
+THRESHOLD = 0.01  # the probability from which a span is a candidate
+EPOCHS = 16
 NEGATIVE_SHARE = 0.25  # of the words that were never in a trigger, in each epoch
 _RARE_TAG = 0.002  # words of a tag that is in a trigger less often than this are passed over
 _CHUNK = 4096  # words at a time, so that memory doesn't grow with the document
@@ -79,9 +79,22 @@ def _as_tags(logits: Floats, sizes: Sequence[int], chosen: list[int], n_tokens: 
 
 
 def _dense(analysis: Analysis, chosen: list[int]) -> NDArray[np.float16]:
+    """Return each word's vector, and the mean of its syntactic neighbours' last layer."""
     if analysis.vectors is None:
         return np.zeros((len(chosen), 0), np.float16)
-    return analysis.vectors[chosen]
+    tokens, last = analysis.tokens, analysis.vectors[:, analysis.vectors.shape[1] // 2 :]
+    around = [
+        [tokens[k].head, *(c for c in analysis.children[k] if tokens[c].dep != "punct")]
+        for k in chosen
+    ]
+    counts = np.array([len(own) for own in around], int)
+    rows = last[[k for own in around for k in own]].astype(np.float32)
+    shares = (1 / counts).repeat(counts).astype(np.float32)
+    means = (
+        csr_array((shares, np.arange(len(rows)), np.cumsum([0, *counts])), (len(chosen), len(rows)))
+        @ rows
+    )
+    return np.hstack([analysis.vectors[chosen], means.astype(np.float16)])
 
 
 def _sparse(analysis: Analysis, chosen: list[int]) -> list[Row]:
@@ -169,6 +182,8 @@ def train_detector(
     documents: Sequence[Annotated], labels: Labels, seed: int
 ) -> tuple[Detector, list[Tags]]:
     """Return the mean of one network a fold, and each document's tags from its own fold's."""
+    from threadpoolctl import threadpool_limits
+
     tags = _trigger_tags(documents)
     chosen = [_chosen(document.analysis, tags) for document in documents]
     pairs = [(document.analysis, words) for document, words in zip(documents, chosen, strict=True)]
@@ -178,7 +193,9 @@ def train_detector(
         vstack([vocabulary.matrix(_sparse(*pair)) for pair in pairs], "csr"),
         np.vstack([_labels(d)[words] for d, words in zip(documents, chosen, strict=True)]),
     )
-    lemmas = np.array([hash(a.tokens[k].lemma) for a, words in pairs for k in words])
+    lemmas = np.unique(
+        [a.tokens[k].lemma for a, words in pairs for k in words], return_inverse=True
+    )[1]
     bounds = np.cumsum([0, *map(len, chosen)])
     sizes = [labels.n_types, 2, 2, max(len(labels.realis), 1)]
     held_out: dict[int, Tags] = {}
@@ -199,7 +216,7 @@ def train_detector(
             held_out[d] = _as_tags(logits, sizes, chosen[d], len(documents[d].analysis.tokens))
         return network
 
-    with thread_map(None) as run:
+    with threadpool_limits(1), thread_map(None) as run:  # A thread a fold, and BLAS within it.
         network = average(run(fit, list(enumerate(folds(len(documents))))))
     useful = np.ptp(network.linear, axis=1) > 0.05
     network = network._replace(linear=network.linear[useful])

@@ -134,7 +134,7 @@ def _compare(first: _Context, second: _Context, same: bool) -> tuple[list[str], 
 def _syntax(analysis: Analysis, first: Candidate, second: Candidate) -> list[str]:
     names = []
     for name, lower, upper in (("under", second, first), ("over", first, second)):
-        k, path = lower.head, []
+        k, path = lower.head, list[str]()
         while len(path) < _DEPTH and k != upper.head and analysis.tokens[k].head != k:
             path.append(analysis.tokens[k].dep)
             k = analysis.tokens[k].head

@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 
 Floats = NDArray[np.float32]
 
-HIDDEN = 128
+HIDDEN = 256
 BATCH = 256
 DROPOUT = 0.25
 DENSE_STEP = 3e-3
-SPARSE_STEP = 0.1
+SPARSE_STEPS = (0.15, 0.03)  # alone, and beside dense features, which learn more slowly
 DECAY = 0.1
 
 
@@ -83,7 +83,8 @@ def fit_network(
     means = [np.zeros_like(weights) for weights in network[:-1]]
     squares = [np.zeros_like(weights) for weights in network]
     # Drawing a mask costs more than the step itself, so steps take slices of one large mask.
-    masks = (rng.random((16 * BATCH, n_dense + n_hidden)) > DROPOUT) / np.float32(1 - DROPOUT)
+    kept = rng.random((16 * BATCH, n_dense + n_hidden)) > DROPOUT
+    masks = (kept / (1 - DROPOUT)).astype(np.float32)
     batches = [rows[k : k + BATCH] for rows in epochs for k in range(0, len(rows), BATCH)]
     for t, rows in enumerate(batches, 1):
         mask = masks[rng.integers(15 * BATCH) :][: len(rows)]
@@ -104,7 +105,7 @@ def fit_network(
         compact = csr_array((sparse.data, columns, sparse.indptr), (len(rows), len(fired)))
         gradient = compact.T @ errors
         squares[-1][fired] = total = squares[-1][fired] + gradient * gradient
-        network.linear[fired] -= SPARSE_STEP * gradient / np.sqrt(total + 0.1)
+        network.linear[fired] -= SPARSE_STEPS[n_dense > 0] * gradient / np.sqrt(total + 0.1)
     return network
 
 

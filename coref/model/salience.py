@@ -108,7 +108,7 @@ def train_ranker(
         weights = crf.weights["salience"]
         return Ranker(vocabulary.only(weights != 0), weights[weights != 0])
 
-    rankings = {}
+    rankings: dict[int, list[list[int]]] = {}
     for train, test in folds(len(texts)):
         ranker = fit(train)
         rankings |= {d: ranker(texts[d][0].analysis, *texts[d][1:]) for d in test}

@@ -35,7 +35,7 @@ class TopicReader:
         columns = np.array([self.vocabulary.columns.get(c.word, -1) for c in candidates], int)
         likelihoods = np.where(columns >= 0, model.word_distributions()[:, columns], 1.0)
         joint = np.zeros((len(candidates), self.n_types))
-        joint[:, model.labels] = likelihoods.T * proportions
+        joint[:, np.array(model.labels)] = likelihoods.T * proportions
         return joint / joint.sum(axis=1, keepdims=True)
 
 
@@ -64,7 +64,7 @@ def context_words(texts: Sequence[Text]) -> set[str]:
     counts: dict[str, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for trigger, kind, words in _contexts(texts):
         counts[trigger][kind].update(words)
-    useful = set()
+    useful: set[str] = set()
     for by_type in counts.values():
         everywhere = sum(by_type.values(), Counter[str]())
         for own in by_type.values():
@@ -96,7 +96,7 @@ def train_topics(
     texts: Sequence[Text], n_types: int, seed: int
 ) -> tuple[TopicReader, list[NDArray[np.float64]], list[NDArray[np.int64]]]:
     """Return the reader, each text's features from a model that hasn't seen it, and its t*."""
-    features = {}
+    features: dict[int, NDArray[np.float64]] = {}
     for train, test in folds(len(texts)):
         reader, _ = _fit([texts[d] for d in train], n_types, seed)
         features |= {d: reader(texts[d][0].analysis, texts[d][1]) for d in test}

@@ -15,7 +15,7 @@ def pair_tree(
     analysis: Analysis, phrases: Phrases, question: Question, candidate: int, shape: Shape
 ) -> str:
     """Keep the paths between the marked words, and what the shape adds to them."""
-    pronoun, marks = question.pronoun, {}
+    pronoun, marks = question.pronoun, dict[int, str]()
     between = range(candidate + 1, pronoun)
     if shape == "competitive":
         marks |= {k: "PCOMP" for k in between if is_pronoun(analysis, k)}

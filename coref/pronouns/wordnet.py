@@ -63,7 +63,7 @@ def overlap(a: Words, b: Words) -> int:
     shared = set(a) & set(b)
     sides = [_gapped(a, shared, 0), _gapped(b, shared, 1)]
     total = 0
-    while (match := SequenceMatcher(None, *sides, autojunk=False).find_longest_match()).size:
+    while (match := SequenceMatcher(None, sides[0], sides[1], False).find_longest_match()).size:
         total += match.size**2
         for k, start in enumerate(match[:2]):
             sides[k][start : start + match.size] = [k]

@@ -11,7 +11,7 @@ from factorgraph.bp.semiring import MAX, NEVER, combine, fill, total
 from factorgraph.bp.sweeps import Network, Step, receive_all, send_all, update
 from factorgraph.bp.switches import Work, divide, place
 from factorgraph.bp.wiring import Neighbours
-from factorloom.jit import kernel, subroutine
+from factorloom.jit import kernel, pasted
 from factorloom.simd import Pointer, pointers
 
 TIE = 1e-9
@@ -57,7 +57,7 @@ def decode(network: Network, around: Neighbours, assignment: Ints) -> None:
                         update(state, g, state.beliefs, g != f, Step(0.0, g == f))
 
 
-@subroutine
+@pasted
 def _choose(network: Network, f: int, work: Work, choices: Pointer) -> None:
     """Fill in the choices that are -1, unless no configuration is possible.
 
@@ -93,7 +93,7 @@ def _choose(network: Network, f: int, work: Work, choices: Pointer) -> None:
         batch *= 2
 
 
-@subroutine
+@pasted
 def _best_given(network: Network, f: int, work: Work, choices: Pointer) -> float:
     wiring, first = network.wiring, network.wiring.edge_bounds[f]
     receive_all(network, f, work)

@@ -19,13 +19,16 @@ from factorloom.simd import (
     Vector,
     absolute,
     add_rows,
+    add_to_seconds,
     any_lane,
+    are_adjacent_pairs,
     exp,
     gather_differences,
     gather_rows,
     lane_max,
     load,
-    log,
+    load_differences,
+    log_ratio,
     maximum,
     minimum,
     pointers,
@@ -65,6 +68,18 @@ def _targets(tiles: Tiles, t: int, n_tiles: int, arity: int) -> Pointer:
 def _gather(tile: Pointer, source: Pointer, starts: Pointer, n: int) -> None:
     for k in range(0, n, LANES):
         gather_rows(tile + k * LANES, source + k, starts)
+
+
+@inline
+def _scatter(sums: Pointer, targets: Pointer, message: Pointer, size: int) -> None:
+    if size > LANES // 2:
+        for k in range(0, size, LANES):
+            add_rows(sums + k, targets, size - k, message + k * LANES)
+        return
+    for lane in range(LANES):  # Rows this short overlap as vectors, and would wait for each other.
+        row = sums + targets[lane]
+        for k in range(size):
+            row[k] += message[k * LANES + lane]
 
 
 @kernel
@@ -121,16 +136,25 @@ def flood_tables(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> flo
                 message, outgoing + at, cavities + at, width, True, step.damping, step.track
             )
             change = maximum(change, moved)
-            for k in range(0, sizes[a], LANES):
-                add_rows(pointers(sums) + k, targets + a * LANES, sizes[a] - k, message + k * LANES)
+            _scatter(pointers(sums), targets + a * LANES, message, sizes[a])
             at += width
     return lane_max(change)
 
 
 @inline
+def _odds(beliefs: Pointer, sources: Pointer) -> Vector:
+    if are_adjacent_pairs(sources):
+        return load_differences(beliefs + sources[0])
+    return gather_differences(beliefs, sources)
+
+
+@inline
 def _add_odds(sums: Pointer, targets: Pointer, odds: Pointer) -> None:
-    for lane in range(LANES):
-        sums[targets[lane] + 1] += odds[lane]
+    if are_adjacent_pairs(targets):
+        add_to_seconds(sums + targets[0], load(odds))
+    else:
+        for lane in range(LANES):
+            sums[targets[lane] + 1] += odds[lane]
 
 
 @inline
@@ -140,7 +164,7 @@ def _pair_message(ring: int, odds: Vector, table: Pointer, own: int, other: int)
     only_own, only_other = load(table + own), load(table + other)
     if ring == MAX:
         return maximum(only_own, odds + both) - maximum(neither, odds + only_other)
-    return (only_own + odds * both) / (neither + odds * only_other)
+    return log_ratio(only_own + odds * both, neither + odds * only_other)
 
 
 @kernel
@@ -152,7 +176,7 @@ def flood_pairs(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> floa
         count = min(_PAIRS_AT_ONCE, n_tiles - first)
         n, messages = 2 * LANES * count, tiles.messages + 2 * LANES * first
         for k in range(0, n, LANES):
-            belief = gather_differences(pointers(beliefs), tiles.sources + (2 * LANES * first + k))
+            belief = _odds(pointers(beliefs), tiles.sources + (2 * LANES * first + k))
             store(odds + k, minimum(maximum(belief - load(messages + k), -_CERTAIN), _CERTAIN))
         if ring != MAX:
             exponentiate(odds, odds, n)
@@ -162,14 +186,14 @@ def flood_pairs(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> floa
             store(pair + LANES, _pair_message(ring, load(pair), table, LANES, 2 * LANES))
             store(pair, to_first)
         for k in range(0, n, LANES):
-            new = load(odds + k) if ring == MAX else log(load(odds + k))
+            new = load(odds + k)
             behind = load(messages + k) - new
             change = maximum(change, absolute(behind))
             store(messages + k, new + step.damping * behind)
-        for t in range(count):
-            targets, pair = _targets(tiles, first + t, n_tiles, 2), messages + 2 * LANES * t
-            _add_odds(pointers(sums), targets, pair)
-            _add_odds(pointers(sums), targets + LANES, pair + LANES)
+        for side in range(0, 2 * LANES, LANES):  # Apart, or a load would wait for a store.
+            for t in range(count):
+                targets = _targets(tiles, first + t, n_tiles, 2) + side
+                _add_odds(pointers(sums), targets, messages + (2 * LANES * t + side))
     return lane_max(change)
 
 
@@ -190,7 +214,7 @@ def _logical_odds(ring: int, kind: int, arity: int, odds: Pointer, new: Pointer)
         cavity, no, yes = load(odds + k), load(outgoing + 2 * k), load(outgoing + (2 * k + LANES))
         if ring == LINEAR:
             lost = lost | ((no < TINY) & (cavity < ALWAYS)) | ((yes < TINY) & (cavity > NEVER))
-            store(new + k, where(absolute(cavity) < ALWAYS, log(yes / no), cavity))
+            store(new + k, where(absolute(cavity) < ALWAYS, log_ratio(yes, no), cavity))
         else:
             # NaN comes out if both states are impossible.
             value = where(cavity > NEVER, yes, NEVER) - where(cavity < ALWAYS, no, NEVER)
@@ -212,7 +236,7 @@ def flood_logical(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> fl
     for t in range(n_tiles):
         messages, targets = tiles.messages + t * n, _targets(tiles, t, n_tiles, arity)
         for k in range(0, n, LANES):
-            belief = gather_differences(pointers(beliefs), tiles.sources + (t * n + k))
+            belief = _odds(pointers(beliefs), tiles.sources + (t * n + k))
             store(believed + k, belief)
             store(odds + k, where(absolute(belief) < ALWAYS, belief - load(messages + k), belief))
         if tiles.ring == MAX:

@@ -115,4 +115,4 @@ def _warm_messages(problem: Problem, warm_start: Solution | None) -> Floats | No
     ):
         raise ValueError("The warm start comes from a graph with other variables or factors.")
     # What was impossible, or nearly so, under the old evidence need not be now.
-    return np.where(warm_start.messages > -700, warm_start.messages, 0.0)
+    return np.where(abs(warm_start.messages) < 700, warm_start.messages, 0.0)

@@ -6,7 +6,7 @@ from factorgraph.bp.semiring import LOG, NEVER, combine, fill, normalise, total
 from factorgraph.bp.sweeps import Network, receive_all, send_all
 from factorgraph.bp.switches import Work, case_end, divide, gate_cavities, is_unary, pass_on, place
 from factorgraph.bp.wiring import SWITCH
-from factorloom.jit import kernel, subroutine
+from factorloom.jit import kernel, pasted
 from factorloom.simd import LANES, Pointer, exp, load, pointers, store_first
 
 
@@ -44,7 +44,7 @@ def read_factors(network: Network, starts: Ints, marginals: Floats) -> float:
     return log_z
 
 
-@subroutine
+@pasted
 def _add_gate_marginals(
     network: Network, f: int, work: Work, starts: Pointer, result: Pointer
 ) -> None:

@@ -15,7 +15,7 @@ from factorloom.jit import kernel
 from factorloom.simd import LANES
 from factorloom.threads import Map
 
-_STRAND_COSTS = (150e3, 3e6, 12e6)  # nanoseconds a round from which there are 2, 4 and 8 strands
+_STRAND_COSTS = (230e3, 3e6, 12e6)  # nanoseconds a round from which there are 2, 4 and 8 strands
 _SHARED_SUMS = 2**18  # states from which adding up the strands is worth sharing out too
 
 
@@ -74,7 +74,7 @@ class Residual(Sequential):
         super().__init__(problem, ring, messages)
         layout = problem.potentials.layout
         self.around = layout.derived(neighbours)
-        self.heap = np.full(2 * max(layout.n_variables, 1), np.inf if layout.n_variables else 0.0)
+        self.heap = np.full(2 * max(layout.n_variables, 1), np.inf if len(self.order) else 0.0)
 
     def round(self, step: Step, run: Map) -> float:
         return sweep_by_residual(self.network, self.around, self.heap, step._replace(track=True))

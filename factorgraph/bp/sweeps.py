@@ -11,7 +11,7 @@ from factorgraph.bp.semiring import LOG, MAX, NEVER, combine, total
 from factorgraph.bp.switches import N_RUNS, Work, divide, place, send_switch
 from factorgraph.bp.wiring import SWITCH, TABLE, Neighbours, Wiring, wire
 from factorgraph.layout import Potentials
-from factorloom.jit import inline, kernel, subroutine
+from factorloom.jit import inline, kernel, pasted
 from factorloom.simd import LANES, exp, first_lane, lane_max, load, pointers, store_first, where
 
 
@@ -74,7 +74,7 @@ def receive_all(network: Network, f: int, work: Work) -> float:
     return shift
 
 
-@inline
+@pasted
 def send_all(network: Network, f: int, work: Work) -> float:
     """Write the factor's new messages, and return the offset of the first."""
     if network.wiring.kinds[f] == SWITCH:
@@ -82,7 +82,7 @@ def send_all(network: Network, f: int, work: Work) -> float:
     return send(network.wiring, network.tables, f, work.cavities, work.outgoing, work.stack)
 
 
-@subroutine
+@pasted
 def update(network: Network, f: int, sums: Floats, in_place: bool, step: Step) -> float:
     """Renew a factor's messages and add them to `sums`, in place of the old ones if so asked."""
     wiring, work, largest = network.wiring, divide(network.scratch, network.wiring.width), 0.0

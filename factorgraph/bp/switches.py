@@ -11,7 +11,7 @@ from typing import NamedTuple
 from factorgraph.bp.factors import Tables, log_mass, send
 from factorgraph.bp.semiring import MAX, NEVER, combine, fill, normalise, plus, total
 from factorgraph.bp.wiring import TABLE, Wiring
-from factorloom.jit import inline, subroutine
+from factorloom.jit import inline, pasted, subroutine
 from factorloom.simd import LANES, Pointer, exp, load, splat, store, store_first
 
 N_RUNS = 6
@@ -83,7 +83,7 @@ def pass_on(wiring: Wiring, f: int, g: int, messages: Pointer, work: Work) -> No
         combine(gated, gated, messages + place(wiring, g, e), wiring.sizes[e])
 
 
-@subroutine
+@pasted
 def send_switch(wiring: Wiring, tables: Tables, f: int, work: Work) -> float:
     """Write the switch's log messages; return the offset of the selector's."""
     ring, gates, cavities, outgoing = tables.ring, wiring.gates, work.cavities, work.outgoing

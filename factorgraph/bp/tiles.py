@@ -66,7 +66,8 @@ class Piece(NamedTuple):
         """Return the log messages, one row a factor."""
         values = self.tiles.messages.transpose(0, 2, 1)
         if self.has_odds:
-            values = np.stack([np.minimum(-values, 0), np.minimum(values, 0)], axis=-1)
+            certain = values == np.inf
+            values = np.stack([np.where(certain, -np.inf, 0), np.where(certain, 0, values)], -1)
         return values.reshape(len(values) * LANES, -1)[: self.n_factors]
 
 

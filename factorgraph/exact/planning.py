@@ -79,7 +79,7 @@ def _probe(tables: Tables, sizes: Ints, budget: float) -> None:
 def _attempts(tables: Tables, sizes: Ints) -> Iterator[tuple[int, Floats]]:
     ones = np.ones(len(sizes))
     yield WEIGHTED_FILL, ones
-    far = elimination.breadth_first(tables, sizes, 0)[-1]
+    far = elimination.breadth_first(tables, sizes, 0)[-1] if len(sizes) else 0
     yield GIVEN, elimination.breadth_first(tables, sizes, far).argsort().astype(float)
     yield MIN_SIZE, ones
     yield MIN_FILL, ones

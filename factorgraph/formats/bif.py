@@ -67,7 +67,7 @@ def _probability(scanner: Scanner, definitions: Definitions) -> None:
             values = scanner.numbers()
             if len(values) != size * math.prod(shape):
                 raise ValueError(
-                    f"the table of {child!r} needs {size * math.prod(shape)} numbers, not {len(values)}"
+                    f"{child!r} needs {size * math.prod(shape)} numbers, not {len(values)}"
                 )
             default = np.moveaxis(values.reshape(size, *shape), 0, -1)  # The child changes slowest.
         elif keyword in ("(", "default"):

@@ -34,6 +34,7 @@ class Network(NamedTuple):
             graph.variables(name, states)
         with np.errstate(divide="ignore"):
             graph.add_tables(self.scopes, [np.log(table) for table in self.tables])
+        graph.potentials()  # A file's graph is complete, so it can be laid out at once.
         return graph
 
     @classmethod
@@ -72,8 +73,8 @@ class Network(NamedTuple):
         for v, name in enumerate(self.names):
             if v not in found:
                 raise ValueError(
-                    f"it holds only Bayesian networks, and {name!r} is not the child of exactly one "
-                    "table that sums to 1, without cycles. UAI (.uai) and libDAI (.fg) hold any graph."
+                    f"it holds only Bayesian networks, and {name!r} is not the child of "
+                    "exactly one table that sums to 1, without cycles. .uai and .fg hold any graph."
                 )
         return [found[v] for v in range(len(self.names))]
 

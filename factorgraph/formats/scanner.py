@@ -137,8 +137,8 @@ class Words:
 
     def take(self, n: int, what: str) -> list[str]:
         if n > self.n_left:
-            cause = f"the file ends too early: {what} needs {n:,} more numbers, and {self.n_left:,} are left"
-            raise self.error(cause, len(self.words))
+            cause = f"{what} needs {n:,} numbers, and {self.n_left:,} are left"
+            raise self.error(f"the file ends too early: {cause}", len(self.words))
         self.position += n
         return self.words[self.position - n : self.position]
 

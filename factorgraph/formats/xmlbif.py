@@ -48,13 +48,15 @@ def _one(element: ElementTree.Element, tag: str) -> str:
 
 def write(network: Network) -> Iterator[str]:
     conditionals = network.conditionals()
-    yield '<?xml version="1.0" encoding="UTF-8"?>\n<BIF VERSION="0.3">\n<NETWORK>\n<NAME>unknown</NAME>\n'
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield '<BIF VERSION="0.3">\n<NETWORK>\n<NAME>unknown</NAME>\n'
     for v, name in enumerate(network.names):
         outcomes = "".join(_element("OUTCOME", state) for state in network.state_names(v))
         yield f'<VARIABLE TYPE="nature">\n{_element("NAME", name)}{outcomes}</VARIABLE>\n'
     for name, (parents, table) in zip(network.names, conditionals, strict=True):
         given = "".join(_element("GIVEN", network.names[u]) for u in parents)
-        yield f"<DEFINITION>\n{_element('FOR', name)}{given}{_element('TABLE', numbers(table))}</DEFINITION>\n"
+        yield f"<DEFINITION>\n{_element('FOR', name)}{given}"
+        yield f"{_element('TABLE', numbers(table))}</DEFINITION>\n"
     yield "</NETWORK>\n</BIF>\n"
 
 

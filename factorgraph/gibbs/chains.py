@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factorgraph.arrays import Floats, Ints, Mask
+from factorgraph.arrays import Floats, Ints
 from factorloom.jit import inline, kernel, subroutine
 from factorloom.simd import Pointer, keep_alive, pointers
 
@@ -28,7 +28,7 @@ class Field(NamedTuple):
     strides: Ints
     hard_bounds: Ints  # into hard_scopes: the variables of each factor that forbids something
     hard_scopes: Ints
-    has_child: Mask  # of each of those: whether its last variable follows from the others
+    has_child: Ints  # of each of those: whether its last variable follows from the others
 
 
 class Chain(NamedTuple):

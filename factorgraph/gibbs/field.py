@@ -1,5 +1,7 @@
 """A graph in the form that a chain walks."""
 
+from typing import Any
+
 import numpy as np
 
 from factorgraph.arrays import Floats, Ints, joined, offsets
@@ -13,7 +15,9 @@ from factorgraph.tables import MAX_ENTRIES
 def make_field(potentials: Potentials) -> Field:
     layout = potentials.layout
     blocks = [k for k, block in enumerate(layout.blocks) if len(block) and not block.is_unary]
-    scores, origins, selectors, opening, variables, factors, strides = ([] for _ in range(7))  # type: ignore[var-annotated]
+    scores, origins, selectors, opening, variables, factors, strides = (
+        list[Any]() for _ in range(7)
+    )
     hard, has_child, n_scores, n_factors = [], [], 0, 0
     for index in blocks:
         block = layout.blocks[index]
@@ -46,7 +50,7 @@ def make_field(potentials: Potentials) -> Field:
         joined(strides)[order],
         offsets(joined([np.full(len(scope), scope.shape[1]) for scope in hard])),
         joined(hard),
-        joined(has_child).astype(bool),
+        joined(has_child).astype(np.int64),
     )
 
 

@@ -45,9 +45,10 @@ class Gibbs(Method):
         rngs = np.random.default_rng(self.random_state).spawn(self.n_chains)
         with thread_map(problem.threads or self.threads) as run:
             runs = run(lambda rng: self._run(problem, task, rng, None), rngs)
-            if not any(runs):
-                start = _possible_assignment(problem)
-                runs = [self._run(problem, task, rngs[0], start), None]
+            if not all(runs):
+                start, done = _possible_assignment(problem, runs), runs
+                pairs = list(zip(done, rngs, strict=True))
+                runs = run(lambda pair: pair[0] or self._run(problem, task, pair[1], start), pairs)
         return _Sampled(problem, task, runs, self.n_samples)
 
     def _run(self, problem: Problem, task: Task, rng: Any, start: Ints | None) -> "_Run | None":
@@ -85,7 +86,9 @@ class Gibbs(Method):
             *(sweep(np.full(half, -np.inf), heat, n_kept) for heat in heats), strict=True
         )
         shares = np.array([chain.counts for chain in halves]) / half
-        return _Run(shares, sum(chain.beliefs for chain in halves) / (2 * half), np.vstack(kept))
+        return _Run(
+            shares, np.mean([chain.beliefs for chain in halves], axis=0) / half, np.vstack(kept)
+        )
 
 
 class _Run(NamedTuple):
@@ -94,9 +97,12 @@ class _Run(NamedTuple):
     samples: Ints
 
 
-def _possible_assignment(problem: Problem) -> Ints:
+def _possible_assignment(problem: Problem, runs: list[_Run | None]) -> Ints:
+    """Return a start for the chains that found none of their own."""
     from factorgraph.auto import Auto
 
+    for run in filter(None, runs):
+        return run.samples[0]
     assignment = Auto().solve(problem, "map").assignment()
     if problem.potentials.log_score(assignment) == -np.inf:
         raise ImpossibleEvidenceError(
@@ -109,21 +115,17 @@ def _possible_assignment(problem: Problem) -> Ints:
 class _Sampled(Solution):
     exact = False
 
-    def __init__(self, problem: Problem, task: Task, runs: list[_Run | None], n_iter: int) -> None:
+    def __init__(self, problem: Problem, task: Task, runs: list[_Run], n_iter: int) -> None:
         self.problem, self.n_iter, self._layout = problem, n_iter, problem.potentials.layout
-        done = [run for run in runs if run]
-        self._marginals = np.mean([run.beliefs for run in done], axis=0)
-        self._samples = np.vstack([run.samples for run in done])
+        self._marginals = np.mean([run.beliefs for run in runs], axis=0)
+        self._samples = np.vstack([run.samples for run in runs])
         self._ends = [
-            sample for run in done for sample in run.samples[:: -max(len(run.samples) // 16, 1)]
+            sample for run in runs for sample in run.samples[:: -max(len(run.samples) // 16, 1)]
         ]
-        self._r_hat = self._split_r_hat(np.vstack([run.shares for run in done]), n_iter // 2)
+        self._r_hat = self._split_r_hat(np.vstack([run.shares for run in runs]), n_iter // 2)
         if task == "map":
-            scores = sorted(problem.potentials.log_score(run.samples[-1]) for run in done)
+            scores = sorted(problem.potentials.log_score(run.samples[-1]) for run in runs)
             self.converged = len(scores) > 1 and scores[-1] - scores[-2] < 1e-9
-        elif len(done) < len(runs):
-            self.converged = False
-            self.warning = "Gibbs did not converge: some chains found no possible assignment."
         elif self._r_hat.max(initial=1) > MAX_R_HAT:
             worst = int(self._r_hat.argmax())
             self.converged = False
@@ -144,7 +146,13 @@ class _Sampled(Solution):
             # All chains may be stuck in one place, so ask BP whether there is another.
             from factorgraph.bp.method import BP
 
-            r_hat[unseen & (BP(max_iter=20).solve(self.problem, "mar").marginals() > 0.01)] = np.inf
+            r_hat[
+                unseen
+                & (
+                    BP(max_iter=50, schedule="sequential").solve(self.problem, "mar").marginals()
+                    > 0.01
+                )
+            ] = np.inf
         return np.maximum.reduceat(r_hat, self._layout.state_starts[:-1])
 
     def marginals(self) -> Floats:

@@ -39,7 +39,7 @@ class Forest:
     def __init__(self, trees: Iterable[Tree], by_label: bool, first_number: int = 0) -> None:
         self.keys: dict[Hashable, int] = {}
         keys, ids = self.keys, dict[Hashable, int]()
-        bounds, groups, subtrees, arities, children = [0], [], [], [], []
+        bounds, groups, subtrees, arities, children = [0], list[int](), [], [], []
         for k, tree in enumerate(trees, first_number):
             try:
                 parsed = nodes(tree)

@@ -143,7 +143,7 @@ def add_rows(
     room: int,
     out: Floats,
 ) -> None:
-    """Add K(tree, other) to out[tree], or to out[0] if that is all; with `lower`, if other <= tree."""
+    """Add K(tree, other) to out[tree], or to its only row; with `lower`, if other <= tree."""
     rows, columns = pointers(trees), pointers(others)
     widest = 0
     for t in range(start, stop):

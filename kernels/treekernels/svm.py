@@ -85,7 +85,7 @@ class TreeSVC(ClassifierMixin, BaseEstimator):
         weights = compute_sample_weight(self.class_weight, y)
         weights = weights if sample_weight is None else weights * np.asarray(sample_weight)
 
-        def separate(label: Any) -> tuple[Floats, float]:
+        def separate(label: Any) -> tuple[Any, float]:
             with config_context(assume_finite=True):
                 # libsvm numbers its support vectors wrongly if it drops weights of zero.
                 svc = SVC(C=self.C, kernel="precomputed").fit(
@@ -94,7 +94,9 @@ class TreeSVC(ClassifierMixin, BaseEstimator):
             return np.bincount(svc.support_, svc.dual_coef_[0], len(y)), svc.intercept_[0]
 
         with thread_map(threads) as run:
-            columns, intercepts = zip(*run(separate, classes[len(classes) == 2 :]), strict=True)
+            columns, intercepts = zip(
+                *run(separate, [*classes[int(len(classes) == 2) :]]), strict=True
+            )
         coefficients = np.column_stack(columns)
         self.classes_, self.support_ = classes, np.flatnonzero(coefficients.any(axis=1))
         trees = [sample.trees[k] for k in self.support_]
