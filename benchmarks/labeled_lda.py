@@ -3,7 +3,6 @@
 MALLET is installed from conda-forge, which needs `micromamba` on the PATH.
 """
 
-import argparse
 import gzip
 import json
 import subprocess
@@ -67,26 +66,12 @@ PEERS = {"mallet": run_mallet, "tomotopy": run_tomotopy}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dev", action="store_true", help="hold out a quarter of train instead")
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    options = parser.parse_args()
-    texts, labels = read_stories("train")
-    if options.dev:
-        cut = len(texts) * 3 // 4
-        texts, test_texts, labels, test_labels = (
-            texts[:cut],
-            texts[cut:],
-            labels[:cut],
-            labels[cut:],
-        )
-    else:
-        test_texts, test_labels = read_stories("test")
+    (texts, labels), (test_texts, test_labels) = read_stories("train"), read_stories("test")
     vectorizer = CountVectorizer(token_pattern="[a-z]{2,}", stop_words="english")
     counts, test_counts = vectorizer.fit_transform(texts), vectorizer.transform(test_texts)
     print(f"{counts.sum():,} training and {test_counts.sum():,} held-out tokens\n")
 
-    rows = []
+    rows, ratios = [], {}
     for background in ["background", None]:
         results = {"topics": run_ours(counts, labels, test_counts, background)}
         with tempfile.TemporaryDirectory() as folder:
@@ -94,7 +79,9 @@ def main():
             shared = [background] if background else []
             write_tokens(train, vectorizer, texts, [row + shared for row in labels])
             write_tokens(test, vectorizer, test_texts, [[]] * len(test_texts))
-            results |= {name: PEERS[name](train, test) for name in options.peers}
+            results |= {name: PEERS[name](train, test) for name in PEERS}
+        for k, step in enumerate(["training", "inference"] if background else []):
+            ratios[f"LabeledLDA {step}, MALLET"] = results["mallet"][k] / results["topics"][k]
         for name, (*seconds, predicted) in results.items():
             accuracy = np.mean(
                 [top in row for top, row in zip(predicted, test_labels, strict=True)]
@@ -103,6 +90,7 @@ def main():
             times = [f"{time:.2f} s ({time / ours[k]:.1f}x)" for k, time in enumerate(seconds)]
             rows.append([name, "yes" if background else "no", *times, f"{accuracy:.3f}"])
     print_table(["system", "background", "training", "inference", "top-1 accuracy"], rows)
+    return ratios
 
 
 if __name__ == "__main__":

@@ -93,25 +93,29 @@ def draw(graph: FactorGraph, posterior: Posterior | None = None) -> Drawing:
 
 
 def _places(networkx: Any, network: Any, names: list[str]) -> dict[Any, Any]:
-    """Lay the graph out in inches, with the variables on a lattice so that no boxes overlap."""
-    from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
-
+    """Lay the graph out in inches, with variables on a lattice and factors between its points."""
     if not names:
         return {}
     layout = networkx.kamada_kawai_layout if len(network) < 300 else networkx.spectral_layout
     start = layout(network) if networkx.is_connected(network) else None
     at = networkx.spring_layout(network, pos=start, seed=0, iterations=10 if start else 100)
-    side = math.ceil(math.sqrt(2.5 * len(names)))
-    cells = np.indices((side, side)).reshape(2, -1).T
-    wanted = (np.array([at[name] for name in names]) + 1) / 2 * (side - 1)
-    chosen = cells[linear_sum_assignment(cdist(wanted, cells, "sqeuclidean"))[1]]
-    places: dict[Any, Any] = dict(zip(names, chosen * (1.5 * _WIDTH, 1.3), strict=True))
-    for factor in network.nodes - places.keys():
-        centre = np.mean([places[name] for name in network[factor]], axis=0)
-        hidden = (abs(chosen * (1.5 * _WIDTH, 1.3) - centre) < (0.75, 0.55)).all(axis=1).any()
-        places[factor] = centre + hidden * np.array([0, 0.65])
-    return places
+    factors = [node for node in network if isinstance(node, int)]
+    side = math.ceil(math.sqrt(max(2.5 * len(names), len(factors) / 2)))
+    points = np.indices((2 * side, 2 * side)).reshape(2, -1).T / 2
+    is_cell = (points % 1 == 0).all(axis=1)
+    wanted = [(at[name] + 1) / 2 * (side - 1) for name in names]
+    places: dict[Any, Any] = dict(zip(names, _nearest(wanted, points[is_cell]), strict=True))
+    centres = [np.mean([places[name] for name in network[factor]], axis=0) for factor in factors]
+    places |= zip(factors, _nearest(centres, points[~is_cell]), strict=True)
+    return {node: place * (1.5 * _WIDTH, 1.3) for node, place in places.items()}
+
+
+def _nearest(wanted: list[Any], free: Any) -> Any:
+    """Give each wanted place a free one of its own."""
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    return free[linear_sum_assignment(cdist(np.reshape(wanted, (-1, 2)), free, "sqeuclidean"))[1]]
 
 
 def _box(axes: Any, centre: Any, name: str, rows: list[tuple[str, float]]) -> None:

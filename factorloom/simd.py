@@ -182,6 +182,17 @@ def keep_alive(builder: Any, first: Any, second: Any) -> None:
     """Numba frees an array after its last mention, even if pointers to it are still in use."""
 
 
+@_operation(types.void)
+def publish(builder: Any, pointer: Any, count: Any) -> None:
+    """Store an integer, so that a thread that `observe`s it also sees all earlier stores."""
+    builder.store_atomic(count, pointer, "release", 8)
+
+
+@_operation(types.int64)
+def observe(builder: Any, pointer: Any) -> Any:
+    return builder.load_atomic(pointer, "acquire", 8)
+
+
 @_operation(_vector)
 def splat(builder: Any, number: Any) -> Any:
     return _spread(builder, number)

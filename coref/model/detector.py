@@ -30,11 +30,12 @@ SPAN_FEATURES = (
     "first word begins",
     "last word ends",
     "no break within",
-    "word before is outside",
-    "word after is outside",
+    "word before is apart",
+    "word after is apart",
     "whole span",
     "same lemma elsewhere",
     "same type elsewhere",
+    "little else to go by",
 )
 
 
@@ -158,14 +159,19 @@ def span_features(tags: Tags, candidates: Sequence[Candidate]) -> Floats:
     """Return the SPAN_FEATURES of each candidate and type; NONE has zeros."""
     types = type_probabilities(tags, candidates)
     features = np.zeros((*types.shape, len(SPAN_FEATURES)), np.float32)
-    outside = np.concatenate([[1], tags.types[:, NONE], [1]])
+    inside = 1 - tags.types[:, NONE]
+    # A neighbour may be a trigger of its own, as in "attack kills".
+    runs_on, continues = (
+        np.append(0, inside * (1 - tags.ends)),
+        np.append(inside * (1 - tags.begins), 0),
+    )
     by_lemma: dict[str, list[int]] = {}
     for n, candidate in enumerate(candidates):
         first, stop = candidate.tokens.start, candidate.tokens.stop
         within = (1 - tags.ends[first : stop - 1]) * (1 - tags.begins[first + 1 : stop])
-        parts = [1 - outside[first + 1 : stop + 1].max(), tags.begins[first], tags.ends[stop - 1]]
+        parts = [inside[first:stop].min(), tags.begins[first], tags.ends[stop - 1]]
         parts.append(np.sqrt(within.prod()))
-        logs = np.log(np.maximum([*parts, outside[first], outside[stop + 1]], 1e-4))
+        logs = np.log(np.maximum([*parts, 1 - runs_on[first], 1 - continues[stop]], 1e-4))
         features[n, :, 1:7] = logs
         features[n, :, 7] = np.exp(logs[:4].sum())
         by_lemma.setdefault(candidate.lemma, []).append(n)
@@ -174,6 +180,7 @@ def span_features(tags: Tags, candidates: Sequence[Candidate]) -> Floats:
         if len(same) > 1:
             features[same, :, 8] = (types[same].sum(axis=0) - types[same]) / (len(same) - 1) - 0.5
     features[..., 9] = (types.sum(axis=0) - types).clip(max=2) / 2
+    features[..., 10] = 3 / (1 + len(candidates) ** 1.5 / 4)
     features[:, NONE] = 0
     return features
 

@@ -31,6 +31,17 @@ class Mentions:
     def pruned(self, ranking: Sequence[Sequence[int]], k: int) -> "Mentions":
         return replace(self, antecedents=[sorted(choices[:k]) for choices in ranking])
 
+    def only(self, kept: Sequence[int]) -> "Mentions":
+        """Return some of the candidates, as if they were a text's only ones."""
+        numbers = {j: n for n, j in enumerate(kept)}
+        return replace(
+            self,
+            candidates=[self.candidates[j] for j in kept],
+            kinds=[self.kinds[j] for j in kept],
+            antecedents=[[numbers[i] for i in self.antecedents[j] if i in numbers] for j in kept],
+            topics=None if self.topics is None else self.topics[kept],
+        )
+
 
 @dataclass(frozen=True)
 class Finder:

@@ -30,6 +30,8 @@ from coref.scoring.mentions import exact_matches
 from coref.scoring.scores import scored_events
 
 Corpus = Sequence[tuple[Document, Analysis]]
+_Text = tuple[Mentions, Annotated, Any]  # the last is its topic labels
+_EXCERPTS = 2  # from each document
 _MIN_CALIBRATION_SAMPLE = 100
 
 logger = logging.getLogger(__name__)
@@ -106,16 +108,17 @@ def fit(prepared: Prepared, config: Config, dev: Corpus = ()) -> EventModel:
         finder = replace(finder, ranker=None)
     if not config.topics:
         finder, mentions = replace(finder, topics=None), [replace(m, topics=None) for m in mentions]
-    features = [describe(found, labels, config) for found in mentions]
+    texts = list(zip(mentions, prepared.gold, prepared.topics, strict=True))
+    if config.detector:
+        texts += _excerpts(texts, np.random.default_rng(config.seed))
+    features = [describe(found, labels, config) for found, _, _ in texts]
     vocabularies = {
         name: Vocabulary.collect(row for own in features for row in own[name])
         for name in features[0]
     }
     examples = [
         make_example(build_graph(found, own, vocabularies, labels, config), found, gold, t, config)
-        for found, own, gold, t in zip(
-            mentions, features, prepared.gold, prepared.topics, strict=True
-        )
+        for (found, gold, t), own in zip(texts, features, strict=True)
     ]
     del features
     judge = _Judge(EventModel(config, finder, vocabularies, {}), dev)
@@ -132,6 +135,22 @@ def fit(prepared: Prepared, config: Config, dev: Corpus = ()) -> EventModel:
     ).fit(examples, judge if dev else None, initial=initial)
     model = EventModel(config, finder, *_without_zeros(vocabularies, crf.weights))
     return replace(model, calibration=judge.calibration(crf))
+
+
+def _excerpts(texts: list[_Text], rng: np.random.Generator) -> list[_Text]:
+    """Return single sentences as texts of their own.
+
+    In whole articles a lone candidate is seldom an event, but in a headline or a query it often is.
+    """
+    excerpts = []
+    for mentions, gold, topics in texts:
+        sentences = np.array(
+            [mentions.analysis.tokens[c.head].sentence for c in mentions.candidates]
+        )
+        for sentence in rng.permutation(np.unique(sentences))[:_EXCERPTS]:
+            kept = np.flatnonzero(sentences == sentence).tolist()
+            excerpts.append((mentions.only(kept), gold, None if topics is None else topics[kept]))
+    return excerpts
 
 
 def evaluate(model: EventModel, corpus: Corpus) -> Scores:

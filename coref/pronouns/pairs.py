@@ -26,7 +26,7 @@ class View:
     roles: tuple[str, ...] = ROLES  # of the arguments that are compared; none for no semantics
     chains: bool = True  # whether arguments bring the other mentions of their entity
     wordnet: bool = True  # without it, and NLTK's stemmer, words match only by lemma
-    min_lesk: float = 0.02
+    min_lesk: float = 0.002  # the best on GUM's training documents; at 0.5 only synonyms pass
 
 
 class Pairs:

@@ -12,7 +12,7 @@ from factorgraph.bp.edges import NEGLIGIBLE, commit, receive
 from factorgraph.bp.semiring import LINEAR, LOG, LOWEST, MAX, NEVER, TINY, exponentiate, take_logs
 from factorgraph.bp.sweeps import Step
 from factorgraph.bp.tables import contract
-from factorloom.jit import inline, kernel
+from factorloom.jit import inline, kernel, subroutine
 from factorloom.simd import (
     LANES,
     Pointer,
@@ -198,66 +198,90 @@ def flood_pairs(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> floa
 
 
 @inline
-def _logical_odds(ring: int, kind: int, arity: int, odds: Pointer, new: Pointer) -> bool:
-    """Write the log odds of the new messages, and return whether none was lost to underflow."""
-    incoming, outgoing = new + arity * LANES, new + 3 * arity * LANES
-    for k in range(0, arity * LANES, LANES):
-        cavity = load(odds + k)
+def _flood_logical_tile(
+    ring: int,
+    tiles: Tiles,
+    t: int,
+    n: int,
+    targets: Pointer,
+    beliefs: Pointer,
+    sums: Pointer,
+    step: Step,
+) -> float:
+    """Return the largest change; or -1, with nothing changed, if underflow lost something."""
+    messages, believed = tiles.messages + t * n, tiles.scratch
+    incoming, outgoing = believed + n, believed + 3 * n
+    for k in range(0, n, LANES):
+        belief = gather_differences(beliefs, tiles.sources + (t * n + k))
+        cavity = where(absolute(belief) < ALWAYS, belief - load(messages + k), belief)
         likelier, other = splat(0.0), 0.0 - absolute(cavity)
         if ring == LINEAR:
             likelier, other = splat(1.0), exp(other)
+        store(believed + k, belief)
         store(incoming + 2 * k, where(cavity > 0.0, other, likelier))
         store(incoming + (2 * k + LANES), where(cavity > 0.0, likelier, other))
-    structures.logical(ring, kind, arity, incoming, outgoing)
-    lost = splat(0.0) > 1.0
-    for k in range(0, arity * LANES, LANES):
-        cavity, no, yes = load(odds + k), load(outgoing + 2 * k), load(outgoing + (2 * k + LANES))
+    structures.logical(ring, tiles.kind, n // LANES, incoming, outgoing)
+    least, change = splat(1.0), splat(0.0)
+    for k in range(0, n if ring == LINEAR else 0, LANES):
+        no, yes, belief = (
+            load(outgoing + 2 * k),
+            load(outgoing + (2 * k + LANES)),
+            load(believed + k),
+        )
+        least = minimum(
+            least, minimum(where(belief < ALWAYS, no, 1.0), where(belief > NEVER, yes, 1.0))
+        )
+    if any_lane(least < TINY):
+        return -1.0
+    for k in range(0, n, LANES):
+        no, yes, belief = (
+            load(outgoing + 2 * k),
+            load(outgoing + (2 * k + LANES)),
+            load(believed + k),
+        )
         if ring == LINEAR:
-            lost = lost | ((no < TINY) & (cavity < ALWAYS)) | ((yes < TINY) & (cavity > NEVER))
-            store(new + k, where(absolute(cavity) < ALWAYS, log_ratio(yes, no), cavity))
+            new = where(absolute(belief) < ALWAYS, log_ratio(yes, no), belief)
+        else:  # NaN comes out if both states are impossible.
+            new = where(belief > NEVER, yes, NEVER) - where(belief < ALWAYS, no, NEVER)
+            new = where(absolute(new) < ALWAYS, minimum(maximum(new, LOWEST), -LOWEST), new)
+        old, finite = load(messages + k), absolute(new) < ALWAYS
+        if step.track:
+            inward = where(belief > 0.0, old - new, new - old)
+            change = maximum(
+                where(absolute(belief) > -NEGLIGIBLE, inward, absolute(inward)), change
+            )
+        store(messages + k, where(finite, new + step.damping * (old - new), new))
+        if any_lane(where(finite, 0.0, 1.0) > 0.0):
+            _add_certainties(sums, targets + k, messages + k)
         else:
-            # NaN comes out if both states are impossible.
-            value = where(cavity > NEVER, yes, NEVER) - where(cavity < ALWAYS, no, NEVER)
-            finite = absolute(value) < ALWAYS
-            store(new + k, where(finite, minimum(maximum(value, LOWEST), -LOWEST), value))
-    return not any_lane(lost)
+            _add_odds(sums, targets + k, messages + k)
+    return lane_max(change)
+
+
+@subroutine
+def _add_certainties(sums: Pointer, targets: Pointer, odds: Pointer) -> None:
+    for lane in range(LANES):
+        pair, value = sums + targets[lane], odds[lane]
+        pair[0] += 0.0 if value < ALWAYS else NEVER
+        pair[1] += (value if value < ALWAYS else 0.0) if value > NEVER else NEVER
 
 
 @kernel
 def flood_logical(block: Tiles, beliefs: Floats, sums: Floats, step: Step) -> float:
-    tiles, arity, n_tiles, change = (
-        pointers(block),
-        len(block.sizes),
-        len(block.sources),
-        splat(0.0),
-    )
-    n, kind, totals = arity * LANES, tiles.kind, pointers(sums)
-    odds, believed, new = tiles.scratch, tiles.scratch + n, tiles.scratch + 2 * n
+    tiles, arity, n_tiles, largest = pointers(block), len(block.sizes), len(block.sources), 0.0
     for t in range(n_tiles):
-        messages, targets = tiles.messages + t * n, _targets(tiles, t, n_tiles, arity)
-        for k in range(0, n, LANES):
-            belief = _odds(pointers(beliefs), tiles.sources + (t * n + k))
-            store(believed + k, belief)
-            store(odds + k, where(absolute(belief) < ALWAYS, belief - load(messages + k), belief))
+        rest = (
+            t,
+            arity * LANES,
+            _targets(tiles, t, n_tiles, arity),
+            pointers(beliefs),
+            pointers(sums),
+            step,
+        )
+        change = -1.0
         if tiles.ring == MAX:
-            _logical_odds(MAX, kind, arity, odds, new)
-        elif arity > _MAX_LINEAR_ARITY or not _logical_odds(LINEAR, kind, arity, odds, new):
-            _logical_odds(LOG, kind, arity, odds, new)
-        for k in range(0, n, LANES):
-            value, old, belief = load(new + k), load(messages + k), load(believed + k)
-            if step.track:
-                inward = where(belief > 0.0, old - value, value - old)
-                moved = where(absolute(belief) > -NEGLIGIBLE, inward, absolute(inward))
-                change = maximum(moved, change)
-            finite = absolute(value) < ALWAYS
-            store(messages + k, where(finite, value + step.damping * (old - value), value))
-            if not any_lane(where(finite, 0.0, 1.0) > 0.0):
-                _add_odds(totals, targets + k, messages + k)
-                continue
-            for lane in range(k, k + LANES):
-                message = messages[lane]
-                totals[targets[lane]] += 0.0 if message < ALWAYS else NEVER
-                totals[targets[lane] + 1] += (
-                    (message if message < ALWAYS else 0.0) if message > NEVER else NEVER
-                )
-    return lane_max(change)
+            change = _flood_logical_tile(MAX, tiles, *rest)
+        elif arity <= _MAX_LINEAR_ARITY:
+            change = _flood_logical_tile(LINEAR, tiles, *rest)
+        largest = max(largest, change if change >= 0 else _flood_logical_tile(LOG, tiles, *rest))
+    return largest

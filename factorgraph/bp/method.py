@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from factorgraph.arrays import Floats
-from factorgraph.bp.schedules import Flooding, Residual, Schedule, Sequential
+from factorgraph.bp.flooding import Flooding
+from factorgraph.bp.schedules import Residual, Round, Schedule, Sequential
 from factorgraph.bp.semiring import LOG, MAX
 from factorgraph.bp.solution import Beliefs
 from factorgraph.bp.sweeps import Step
 from factorgraph.bp.wiring import forest_order, whole_wiring
 from factorgraph.inference import Method, Problem, Solution, Task, check_count, check_threads
-from factorloom.threads import Map, serial_map, thread_map
 
 TOLERANCE = 1e-7
 _PATIENCE = 8  # rounds in which the change must halve, or else damping sets in
@@ -52,21 +52,20 @@ class BP(Method):
         order = layout.derived(forest_order) if self.schedule == "auto" else None
         if order is not None:
             passes = Sequential(problem, ring, None, order)
-            passes.round(Step(), serial_map)
+            passes.round(Step())
             solution = Beliefs(problem, ring, passes, exact=True)
             solution.n_iter = 1 if self.tol else self.max_iter
             return solution
 
         messages = _warm_messages(problem, warm_start)
-        with thread_map(problem.threads or self.threads) as run:
-            schedule: Schedule
-            if self.schedule == "sequential":
-                schedule = Sequential(problem, ring, messages)
-            elif self.schedule == "residual":
-                schedule = Residual(problem, ring, messages)
-            else:
-                schedule = Flooding(problem, ring, messages, run)
-            changes = self._iterate(schedule, run)
+        schedule: Schedule
+        if self.schedule == "sequential":
+            schedule = Sequential(problem, ring, messages)
+        elif self.schedule == "residual":
+            schedule = Residual(problem, ring, messages)
+        else:
+            schedule = Flooding(problem, ring, messages, problem.threads or self.threads)
+        changes = schedule.drive(self._iterate)
         solution = Beliefs(problem, ring, schedule, exact=False)
         solution.n_iter = len(changes)
         solution.converged = bool(changes) and changes[-1] <= (self.tol or TOLERANCE)
@@ -78,13 +77,13 @@ class BP(Method):
             )
         return solution
 
-    def _iterate(self, schedule: Schedule, run: Map) -> list[float]:
+    def _iterate(self, one_round: Round) -> list[float]:
         """Run the rounds, and return the largest change of each."""
         changes: list[float] = []
         damping = float(self.damping or 0)
         for n in range(self.max_iter):
             track = bool(self.tol) or n == self.max_iter - 1
-            changes.append(schedule.round(Step(damping, track), run))
+            changes.append(one_round(Step(damping, track)))
             if not self.tol:
                 continue
             if changes[-1] <= self.tol:

@@ -1,8 +1,10 @@
 """What is read off the final messages: beliefs, the Bethe log Z and factor marginals."""
 
+import math
+
 from factorgraph.arrays import Floats, Ints
 from factorgraph.bp.factors import add_marginals, log_mass, send
-from factorgraph.bp.semiring import LOG, NEVER, combine, fill, normalise, total
+from factorgraph.bp.semiring import LOG, NEVER, combine, exponentiate, fill, normalise, total
 from factorgraph.bp.sweeps import Network, receive_all, send_all
 from factorgraph.bp.switches import Work, case_end, divide, gate_cavities, is_unary, pass_on, place
 from factorgraph.bp.wiring import SWITCH
@@ -11,11 +13,29 @@ from factorloom.simd import LANES, Pointer, exp, load, pointers, store_first
 
 
 @kernel
-def normalise_beliefs(ring: int, beliefs: Floats, state_starts: Ints) -> float:
-    """Normalise each variable's log beliefs in place, and return the sum of their totals."""
-    values, log_z = pointers(beliefs), 0.0
-    for v in range(len(state_starts) - 1):
-        log_z += normalise(ring, values + state_starts[v], state_starts[v + 1] - state_starts[v])
+def normalise_beliefs(ring: int, beliefs: Floats, state_starts: Ints, marginals: Floats) -> float:
+    """Normalise each variable's log beliefs in place, and return the sum of their totals.
+
+    `marginals` gets their exponentials.
+    """
+    logs, values, starts = pointers(beliefs), pointers(marginals), pointers(state_starts)
+    n, log_z = len(state_starts) - 1, 0.0
+    for v in range(n):
+        top = NEVER
+        for k in range(starts[v], starts[v + 1]):
+            top = max(top, logs[k])
+        for k in range(starts[v], starts[v + 1]):
+            logs[k] -= top
+        log_z += top
+    exponentiate(values, logs, starts[n])
+    for v in range(n if ring == LOG else 0):
+        mass = 0.0
+        for k in range(starts[v], starts[v + 1]):
+            mass += values[k]
+        shift = math.log(mass)
+        for k in range(starts[v], starts[v + 1]):
+            logs[k], values[k] = logs[k] - shift, values[k] / mass
+        log_z += shift
     return log_z
 
 

@@ -19,8 +19,10 @@ class Beliefs(Solution):
     def __init__(self, problem: Problem, ring: int, schedule: Schedule, exact: bool) -> None:
         self.problem, self.exact = problem, exact
         self._ring, self._schedule, self._layout = ring, schedule, problem.potentials.layout
-        self._beliefs = schedule.beliefs
-        self._variables_log_z = normalise_beliefs(ring, self._beliefs, self._layout.state_starts)
+        self._beliefs, self._marginals = schedule.beliefs, np.empty_like(schedule.beliefs)
+        self._variables_log_z = normalise_beliefs(
+            ring, self._beliefs, self._layout.state_starts, self._marginals
+        )
         self._factors_log_z: float | None = None
         if not self._variables_log_z > -np.inf:
             raise ImpossibleEvidenceError
@@ -33,12 +35,8 @@ class Beliefs(Solution):
         network = new_network(self.problem.potentials, self._ring, self._beliefs)
         return network._replace(messages=self.messages)
 
-    @cached_property
-    def _marginals(self) -> Floats:
-        return np.exp(self.max_marginals())
-
     def marginals(self) -> Floats:
-        return self._marginals
+        return self._marginals[: self._layout.n_states]
 
     def max_marginals(self) -> Floats:
         return self._beliefs[: self._layout.n_states]

@@ -35,8 +35,22 @@ class Exact(Method):
         return _Calibrated(problem, task, min(float(self.max_memory), 1e15))
 
 
-def _plans(layout: Layout) -> dict[tuple[bytes, float], Tree]:
+def _plans(layout: Layout) -> dict[tuple[bytes, float], Tree | str]:
     return {}
+
+
+def _tree(layout: Layout, sizes: Ints, budget: float) -> Tree:
+    """Plan a tree. The first few outcomes are kept, as training asks again every epoch."""
+    plans, key = layout.derived(_plans), (sizes.tobytes(), budget)
+    try:
+        outcome = plans.get(key) or plan(layout.derived(lower).tables, sizes, budget)
+    except TooLargeError as error:
+        outcome = str(error)
+    if len(plans) < _KEPT_PLANS:
+        plans[key] = outcome
+    if isinstance(outcome, str):
+        raise TooLargeError(outcome)
+    return outcome
 
 
 class _Calibrated(Solution):
@@ -48,10 +62,7 @@ class _Calibrated(Solution):
         self._lowered = layout.derived(lower)
         self._scores = self._lowered.scores(problem.potentials)
         self._live, self._domains = _domains(problem, self._lowered.tables.sizes)
-        plans, key = layout.derived(_plans), (self._domains.sizes.tobytes(), budget)
-        self._tree = plans.get(key) or plan(self._lowered.tables, self._domains.sizes, budget)
-        if len(plans) < _KEPT_PLANS:
-            plans[key] = self._tree
+        self._tree = _tree(layout, self._domains.sizes, budget)
         self._beliefs: Floats | None = None
         self._best = _NO_INTS
         self._unspent = [self._collect(self._lowered.tables, self._tree, self._scores)]

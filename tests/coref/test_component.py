@@ -49,7 +49,9 @@ def test_it_survives_processes_docbin_and_disk(nlp, tmp_path):
         0
     ].spans["events"].attrs
     nlp.to_disk(tmp_path)
-    code = f"import spacy; print(*spacy.load({str(tmp_path)!r})({TEXTS[0]!r}).spans['events_0'])"
+    code = (
+        f"import spacy;d = spacy.load({str(tmp_path)!r})({TEXTS[0]!r}); print(*d.spans['events_0'])"
+    )
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "attacked attack\n"

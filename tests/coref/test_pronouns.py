@@ -13,7 +13,7 @@ def last_question(text):
 
 def test_the_trees_of_a_pair():
     pairs, question = last_question(
-        "The council closed the bridge because it had cracked. This angered drivers."
+        "The council closed the bridge because it had cracked. This has angered the drivers."
     )
     assert [pairs.analysis.lowered[k] for k in question.candidates] == ["closed", "cracked"]
     trees = {

@@ -88,6 +88,11 @@ def test_the_same_events_however_the_text_was_typed(resolver, variant):
     assert gist(resolver(VARIANTS[variant](text))) == gist(resolver(text))
 
 
+@pytest.mark.parametrize("text", ["The city was bombed overnight.", "REBELS ATTACK PORT"])
+def test_a_lone_mention_in_a_short_text_is_found(resolver, text):
+    assert [event.type for event in resolver(text).events] == ["Conflict.Attack"]
+
+
 @pytest.mark.parametrize("case", [str.upper, str.title])
 def test_headlines_yield_their_events(resolver, case):
     document = resolver(
