@@ -30,7 +30,7 @@ VARIANTS = {
     "without joint factors": ["joint"],
     "without all three": ["topics", "discourse", "joint"],
 }
-SETTINGS = {"paper": PAPER, "default": Config(topics=True, discourse=True)}
+SETTINGS = {"paper": PAPER, "default": Config(topics=True, discourse=True, conflicts=False)}
 
 
 def one_seed(lang, config, part):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from coref.analysis import Analyser, Analysis
 from coref.analysis.languages import LANGUAGES, language_code
-from coref.document import Document
+from coref.document import Document, Event, Pronoun
 from coref.errors import InputError, located
 from coref.fields import Absent
 from coref.model.given import Given, GivenMode
@@ -34,8 +34,8 @@ class Resolver:
     """A document's result depends on nothing but that document.
 
     With given="mentions", a record's events are its only mentions, and their types hold. With
-    given="all", so do their realis and chains, and its pronouns; and if some event has no chain,
-    the annotation is taken as partial and further mentions are sought.
+    given="all", so do their realis and chains, and its pronouns; and if it has no events, or
+    one with no chain, the annotation is partial and further mentions are sought.
     """
 
     def __init__(self, model: Model) -> None:
@@ -66,7 +66,7 @@ class Resolver:
                 raise InputError(
                     f'its "lang" is {document.lang!r}, but the model is for {self.lang!r}.'
                 )
-            if given and not document.has_events:
+            if given and not document.has_events and not (given == "all" and document.has_pronouns):
                 raise InputError('annotations were to be given, but it has no "events".')
             return self.resolve_analysed(document, self._analyser(document.text), given, explain)
 
@@ -74,7 +74,7 @@ class Resolver:
         self, texts: Iterable[Input], *, given: GivenMode | None = None, explain: bool = False
     ) -> Iterator[Document]:
         """Resolve each text as it is asked for, in order."""
-        if isinstance(texts, str):
+        if isinstance(texts, str | dict):
             raise TypeError("pipe takes many texts. For one, call the resolver itself.")
         return (self(text, given=given, explain=explain) for text in texts)
 
@@ -93,11 +93,19 @@ class Resolver:
         events = model.events(analysis, fixed, explain=explain) if model.events else [*fixed.events]
         pronouns = model.pronouns(analysis, events) if model.pronouns else Absent()
         if given == "all" and document.has_pronouns:
-            pronouns = document.pronouns
+            pronouns = _in_chains(document.pronouns, events)
         return replace(document, lang=document.lang or self.lang, events=events, pronouns=pronouns)
 
     def save(self, path: StrPath) -> None:
         save_model(self.model, path)
+
+
+def _in_chains(pronouns: list[Pronoun], events: list[Event]) -> list[Pronoun]:
+    """A given pronoun's chain is its antecedent's, which may have been numbered only now."""
+    chains = {k: event.chain for event in events for k in range(*event.span)}
+    return [
+        replace(p, chain=chains.get(p.antecedent.start) if p.antecedent else None) for p in pronouns
+    ]
 
 
 def _as_document(text: Input, given: GivenMode | None) -> Document:

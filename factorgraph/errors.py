@@ -23,7 +23,7 @@ class ImpossibleEvidenceError(ValueError):
     def __init__(
         self,
         message: str = "The evidence is impossible: it has zero probability, as the factors "
-        "forbid every assignment that it allows.",
+        "forbid every assignment that it allows (with no evidence, every assignment).",
     ) -> None:
         super().__init__(message)
 

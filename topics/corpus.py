@@ -40,7 +40,7 @@ def as_label_lists(labels: Any, n_documents: int) -> list[list[Label]]:
     if labels is None:
         raise ValueError("Labeled LDA needs labels: pass a list of labels for each document.")
     if sparse.issparse(labels) or _is_indicator(labels):
-        labels = sparse.lil_array(labels != 0).rows
+        labels = sparse.lil_array(sparse.csr_array(labels) != 0).rows
     elif hasattr(labels, "__array__"):
         labels = np.asarray(labels)
     if len(labels) != n_documents:
@@ -66,6 +66,10 @@ def as_label(label: Any, place: str) -> Label:
 def _is_indicator(labels: Any) -> bool:
     # A single column is read as labels: it is how a data frame gives one label a document.
     shape: tuple[int, ...] = getattr(labels, "shape", ())
+    if isinstance(labels, list) and labels and all(isinstance(row, list) for row in labels):
+        # Lists of labels don't repeat one, as rows of an indicator matrix do.
+        repeats = any(row.count(0) > 1 or row.count(1) > 1 for row in labels)
+        shape = (len(labels), *{len(row) for row in labels}) if repeats else ()
     return len(shape) == 2 and shape[1] > 1 and set(np.asarray(labels).flat) <= {0, 1}
 
 

@@ -58,7 +58,7 @@ def find(path: Path, suffixes: Collection[str], *, report_others: bool = False) 
         if file == path or suffix(file) in suffixes:
             n_found += 1
             yield file
-        else:
+        elif ".progress" not in file.name:  # That is ours, beside an output.
             n_others += 1
     wanted = ", ".join(sorted(filter(None, suffixes)))
     if not n_found:

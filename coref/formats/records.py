@@ -1,6 +1,7 @@
 """Documents from text files and JSON Lines, and back to JSON Lines."""
 
 import json
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -14,9 +15,11 @@ from coref.formats import files
 from coref.formats.files import StrPath
 
 JSON_SUFFIXES = {".jsonl", ".ndjson", ".json"}
-SUFFIXES = {"", ".txt", ".text", ".md", *JSON_SUFFIXES}
+_TEXT_SUFFIXES = {".txt", ".text", ".md"}
+SUFFIXES = {"", *_TEXT_SUFFIXES, *JSON_SUFFIXES}
 
 _STARTS_JSON = re.compile(r'\[?\s*\{\s*"|[\[{\s]+$')
+_STARTS_RECORD = re.compile(r'\[?\s*\{(?=.*"text"\s*:)\s*"')
 _STARTS_LONG_JSON = re.compile(r"\[\s*\{|[\[{\]]+$")
 _NOT_SPACE = re.compile(r"\S")
 # Some readers split lines at these, and half of a surrogate pair can't be encoded.
@@ -61,8 +64,13 @@ def parse_json(text: str, place: str) -> Any:
     return values[0]
 
 
+def _finite(word: str) -> float | None:
+    """Python writes NaN and Infinity, which JSON lacks, so they are read as null."""
+    return number if math.isfinite(number := float(word)) else None
+
+
 def _json_values(text: str, place: str) -> Iterator[Any]:
-    decoder, position = json.JSONDecoder(), 0
+    decoder, position = json.JSONDecoder(parse_float=_finite, parse_constant=_finite), 0
     try:
         while start := _NOT_SPACE.search(text, position):
             value, position = decoder.raw_decode(text, start.start())
@@ -100,7 +108,8 @@ def _read_file(
     whole = (files.check_decoded(place, line) for place, line in lines)
     origin, suffix = files.label(path), files.suffix(path)
 
-    if suffix not in JSON_SUFFIXES and not _STARTS_JSON.match(first):
+    looks_like_json = _STARTS_RECORD if suffix in _TEXT_SUFFIXES else _STARTS_JSON
+    if suffix not in JSON_SUFFIXES and not looks_like_json.match(first):
         yield origin, {"id": name, "text": "".join(whole)}
     elif _STARTS_LONG_JSON.match(first) or (suffix == ".json" and not first.endswith("}")):
         values = _json_values("".join(whole), origin)

@@ -28,6 +28,7 @@ class Config:
     paper_pronouns: bool = False  # Kong and Zhou's SVM alone, with WordNet
     gold_mentions: bool = False  # learn only to link, for use with --given mentions
     pool_links: bool = True  # in decoding, antecedents of one chain add their probabilities
+    conflicts: bool = True  # in decoding, mentions that name other places or people stay apart
     k: int = 5
     max_antecedents: int = 20
     false_anaphor: float = 0.1
@@ -85,6 +86,7 @@ PAPER = Config(
     realis=False,
     paper_pronouns=True,
     pool_links=False,
+    conflicts=False,
     k=2,
     false_new=3.0,
     learning_rate=1.0,

@@ -15,6 +15,8 @@ import factorgraph as fg
 from coref.analysis.participants import phrase_span
 from coref.document import ROLES, ChainId, Event
 from coref.model.annotation import NONE, Labels
+from coref.model.config import Config
+from coref.model.conflicts import Identity, conflict, identities
 from coref.model.graph import NEW, Joint
 from coref.model.mentions import Mentions
 from coref.scoring.mentions import plain_label
@@ -37,8 +39,11 @@ class _Chain:
     members: list[int] = field(default_factory=list)
     name: ChainId | None = None  # as given
     type: str | None = None  # as given
+    identity: Identity = field(default_factory=dict)
 
-    def admits(self, event: Event | None) -> bool:
+    def admits(self, event: Event | None, identity: Identity) -> bool:
+        if conflict(identity, self.identity):
+            return False
         if event is None:
             return True
         same_type = not (event.type and self.type) or plain_label(event.type) == plain_label(
@@ -52,11 +57,10 @@ def decode(
     beliefs: Beliefs,
     given: Sequence[Event | None],
     labels: Labels,
-    *,
-    pool_links: bool,
+    config: Config,
 ) -> dict[int, Event]:
     """Return the events by the number of their candidate, in the order of the text."""
-    chains = _link(mentions, beliefs, given, _triggers(mentions, beliefs, given), pool_links)
+    chains = _link(mentions, beliefs, given, _triggers(mentions, beliefs, given), config)
     taken = {chain.name for chain in chains}
     numbers = (n for n in range(2 * len(chains)) if n not in taken)
     events = {}
@@ -94,20 +98,29 @@ def _triggers(mentions: Mentions, beliefs: Beliefs, given: Sequence[Event | None
 
 
 def _link(
-    mentions: Mentions, beliefs: Beliefs, given: Sequence[Event | None], kept: list[int], pool: bool
+    mentions: Mentions,
+    beliefs: Beliefs,
+    given: Sequence[Event | None],
+    kept: list[int],
+    config: Config,
 ) -> list[_Chain]:
     chain_of: dict[int, _Chain] = {}
     named: dict[ChainId | None, _Chain] = {}
-    for j in kept:
-        event = given[j]
+    known = identities(mentions.analysis, [mentions.candidates[j] for j in kept])
+    for j, own in zip(kept, known, strict=True):
+        event, identity = given[j], own if config.conflicts else {}
         chain = named.get(event.chain) if event else None
         if chain is None:
             support = defaultdict(float, {_Chain(): beliefs.links[j][NEW]})
             for i, p in zip(mentions.antecedents[j], beliefs.links[j][1:], strict=True):
-                if (other := chain_of.get(i)) and other.admits(event):
-                    support[other] = support[other] + p if pool else max(support[other], p)
+                if (other := chain_of.get(i)) and other.admits(event, identity):
+                    support[other] = (
+                        support[other] + p if config.pool_links else max(support[other], p)
+                    )
             chain = max(support, key=support.__getitem__)
         chain.members.append(j)
+        for role, words in identity.items():
+            chain.identity.setdefault(role, set()).update(words)
         chain_of[j] = chain
         if event:
             chain.type = chain.type or event.type

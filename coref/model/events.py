@@ -56,7 +56,7 @@ class EventModel:
         joint = build_graph(mentions, features, self.vocabularies, labels, self.config)
         evidence = given_evidence(joint, mentions, fixed, labels)
         beliefs = Beliefs.read(joint, joint.graph.infer(evidence, INFERENCE, weights=self.weights))
-        events = decode(mentions, beliefs, fixed, labels, pool_links=self.config.pool_links)
+        events = decode(mentions, beliefs, fixed, labels, self.config)
         if explain:
             why = [
                 *explanations(mentions, features, beliefs, self.vocabularies, self.weights, labels)

@@ -185,9 +185,7 @@ class _Judge:
         found = []
         for mentions, fixed, joint, evidence in self.problems:
             beliefs = Beliefs.read(joint, crf.infer(joint.graph, evidence))
-            events = decode(
-                mentions, beliefs, fixed, self.labels, pool_links=self.config.pool_links
-            )
+            events = decode(mentions, beliefs, fixed, self.labels, self.config)
             found.append(list(events.values()))
         return found
 

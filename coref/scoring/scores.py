@@ -140,6 +140,8 @@ def pair_documents(
 
     The system's mentions in the spans that a gold record lists as "unscored" are left out.
     """
+    if system and not any(document.has_events or document.has_pronouns for document in system):
+        raise InputError(f'{system[0].place}: no system record has "events" or "pronouns".')
     by_id = all(document.id is not None for document in [*gold, *system])
     keys = [[str(d.id) if by_id else d.text for d in side] for side in (gold, system)]
     for wanted, k in zip(gold, pair_keys(*keys), strict=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import webencodings
 
+from factorgraph.evidence import allowed_states
 from factorgraph.formats import bif, hugin, numbered, xmlbif
 from factorgraph.formats.network import Network
 from factorgraph.formats.scanner import FormatError
@@ -59,14 +60,17 @@ def write(graph: FactorGraph, path: StrPath, *, weights: WeightValues | None = N
 
 def read_evidence(
     path: StrPath, graph: FactorGraph, *, encoding: str = "utf-8"
-) -> dict[Variables | str, int | str]:
+) -> dict[Variables, int | str]:
     """Read a UAI .evid file, in either layout, or a JSON object of names and states."""
     text = _text(path, encoding)
     if text.lstrip().startswith("{"):
         try:
-            return json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise FormatError(f"{path}: not valid JSON ({error}).") from None
+            pairs = json.loads(text, object_pairs_hook=tuple)
+            evidence = {graph[name][...]: state for name, state in pairs}
+            allowed_states(graph.layout(), evidence)
+            return evidence
+        except (ValueError, TypeError, RecursionError) as error:
+            raise FormatError(f"{path}: {error}") from None
     try:
         observed = numbered.read_evid(text, graph.layout().sizes.tolist())
     except FormatError as error:

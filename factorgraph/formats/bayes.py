@@ -11,6 +11,7 @@ from factorgraph.formats.network import Network
 from factorgraph.formats.scanner import FormatError
 from factorgraph.tables import MAX_ENTRIES
 
+_ROUNDING = 0.06  # that a row of probabilities may be off by
 _MAX_PARENTS = 60  # NumPy has 64 axes
 
 
@@ -50,6 +51,9 @@ class Definitions(NamedTuple):
             totals = values.reshape(shape).sum(axis=-1, keepdims=True)
         if not ((totals > 0) & (totals < np.inf)).all():
             raise ValueError(f"a row of the table of {child!r} is missing, or can't sum to 1")
+        if abs(totals - 1).max() > _ROUNDING and values.max() < 1:
+            worst = totals.flat[abs(totals - 1).argmax()]
+            raise ValueError(f"a row of the table of {child!r} sums to {worst:.6g}, not to 1")
         self.tables[child] = parents, values.reshape(shape) / totals
 
     def network(self) -> Network:

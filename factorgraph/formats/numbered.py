@@ -60,6 +60,10 @@ def read_evid(text: str, sizes: list[int]) -> dict[int, int]:
     words = Words(text)
     if not words.n_left:
         return {}
+    first, *rest = (line.split() for line in words.text.split("\n") if line.strip())
+    are_sets = all(row[0] == str(len(row) // 2) and len(row) % 2 for row in rest)
+    if len(rest) > 1 and first == [str(len(rest))] and are_sets:
+        raise words.error(f"it has {len(rest)} sets of evidence, and one can be used at a time", 0)
     if words.n_left % 2 == 0 and words.integer("the number of samples") != 1:
         raise words.error("expected one set of evidence: a count, and that many pairs of numbers")
     observed: dict[int, int] = {}

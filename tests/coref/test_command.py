@@ -101,6 +101,17 @@ def test_a_csv_cell_never_becomes_a_formula(run, tmp_path):
     assert rows[0]["id"] == "'=1+1" and rows[0]["context"].startswith("'@")
 
 
+def test_text_that_opens_like_json_stays_text_and_output_stays_json(run, tmp_path):
+    (tmp_path / "a.txt").write_text('{"Quoted"} ' + S)
+    (tmp_path / "b.txt").write_text('{"text": "", "k": [NaN, 1e999]}')
+    first, second = run("resolve", tmp_path, "--format", "jsonl").records
+    assert first["text"] == '{"Quoted"} ' + S and second["k"] == [None, None]
+
+
+def test_unresolved_records_are_not_scored_as_zero(run, kitchen, many):
+    assert "no system record" in run("score", kitchen / "dev.jsonl", many[0]).err
+
+
 def test_help_and_version(run):
     assert run("--version").out.startswith("coref 0.")
     for command in ("resolve", "explain", "train", "tune", "score", "convert"):

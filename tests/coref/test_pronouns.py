@@ -23,7 +23,7 @@ def test_the_trees_of_a_pair():
     assert trees["competitive"] == (
         "(TOP (S (VP (CAND (VBD closed)) (SBAR"
         " (S (NP (PCOMP (PRP it))) (VP (ECOMP (VBN cracked)))))))"
-        " (S (NP (ANA (DT this))) (VP (PRED (VBD angered)))))"
+        " (S (NP (ANA (DT this))) (VP (PRED (VBN angered)))))"
     )
     assert trees["minimum"] == "(TOP (S (VP (CAND (VBD closed)))) (S (NP (ANA (DT this)))))"
     assert "(S (NP) (VP (CAND (VBD closed)) (NP) (SBAR)) (. .))" in trees["simple"]

@@ -127,6 +127,20 @@ def test_participants_part_two_attacks(resolver):
     assert len(document.chains) == 2
 
 
+@pytest.mark.parametrize(
+    ("text", "n_chains"),
+    [
+        ("Police are investigating the London attack. The attack in Paris was worse.", 2),
+        ("Police are investigating the London attack. The attack in London was bad.", 1),
+        ("Gunmen attacked a bank in Troy, Michigan. The attack in Michigan was brief.", 1),
+        ("Police arrested John Smith. Police arrested Mary Jones.", 2),
+    ],
+)
+def test_names_decide_whether_two_mentions_are_one_event(resolver, text, n_chains):
+    document = resolver(text)
+    assert (len(document.events), len(document.chains)) == (2, n_chains)
+
+
 def test_a_pronoun_joins_its_events_chain(resolver):
     document = resolver("The ship was attacked. Nobody knows who did it")
     (pronoun,) = document.pronouns
@@ -164,6 +178,12 @@ def test_the_rest_follows_a_corrected_mention(resolver):
     assert [event.text for event in events] == ["attacked", "attack", "killed"]
     assert (events[1].type, events[1].realis) == ("Own.Type", "Other")
     assert events[0].type == "Own.Type" or events[0].chain != events[1].chain
+
+
+def test_a_given_pronoun_follows_its_antecedent_into_its_chain(resolver):
+    pronoun = {"start": 49, "end": 51, "antecedent": [37, 43], "chain": 0}
+    document = resolver({"text": S + " It happened at night.", "pronouns": [pronoun]}, given="all")
+    assert document.pronouns[0].chain == document.events[2].chain != document.events[0].chain
 
 
 def test_explanations_weigh_the_alternatives(resolver, run, tmp_path):

@@ -116,6 +116,11 @@ def test_a_mangled_file_is_read_or_refused_cleanly(tmp_path, extension, data):
         ("a.uai", "MARKOV\n1\n2\n1\n1 0\n2\n0.5 -1", "line 7.*'-1'"),
         ("a.fg", "1\n2\n0 1\n999999 999999\n0", "limit"),
         ("a.bif", "variable a { type discrete [ 3 ] { x, y }; }", "promises 3"),
+        (
+            "a.bif",
+            "variable a { type discrete [2] {x, y}; } probability (a) { table .2 .2; }",
+            "sums to 0.4",
+        ),
         ("a.net", "decision d { }", "discrete node"),
         ("a.bif.gz", gzip.compress(b"network a {}")[:-6], "cut short"),
         ("a.txt", "", "extension"),
@@ -155,6 +160,15 @@ def test_two_digit_indices_and_both_layouts_of_evidence(tmp_path):
         assert g.infer(fg.read_evidence(tmp_path / "e", g)).log_z == pytest.approx(
             np.log(20480 * 0.3)
         )
+
+
+@pytest.mark.parametrize(
+    "text", ["2\n1 0 1\n0\n", '{"rain": 1.5}', '{"rain": 0, "rain": 1}', "1 9 0", "{"]
+)
+def test_evidence_that_cannot_be_used_names_its_own_file(tmp_path, text):
+    (tmp_path / "seen").write_text(text)
+    with pytest.raises(fg.FormatError, match=r"seen[,:]"):
+        fg.read_evidence(tmp_path / "seen", network())
 
 
 @pytest.mark.parametrize("kind", ["auto", "markov", "factor"])

@@ -155,3 +155,13 @@ def test_bad_queries_name_their_cause():
         lda.transform([[1, 0]])
     with pytest.raises(ValueError, match="'zinc', which is not a topic"):
         lda.posterior([[1, 0, 0]], [["zinc"]])
+
+
+def test_an_indicator_matrix_may_be_nested_lists():
+    counts = [[2, 1, 0], [0, 1, 1], [1, 2, 1]]
+    assert LabeledLDA().fit(counts, [[1, 0, 0], [0, 1, 0], [0, 0, 1]]).classes_.tolist() == [
+        0,
+        1,
+        2,
+    ]
+    assert LabeledLDA().fit(counts, [[0], [0, 1], [1]]).classes_.tolist() == [0, 1]
