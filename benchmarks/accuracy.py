@@ -107,7 +107,7 @@ def casie(part):
         p: list(read_corpus(folder / "casie.tar.gz", "casie", split=p, **options))
         for p in {"train", "dev", part}
     }
-    resolver = coref.train(splits["train"], splits["dev"])
+    resolver = coref.train(splits["train"], splits["dev"], coref.Config(conflicts=False))
     print_table(HEADER, [summary(f"CASIE {part}", splits[part], resolved(resolver, splits[part]))])
     print(candidate_recall(resolver, splits[part]), "\n")
 
@@ -120,7 +120,7 @@ def ecb(part):
         splits[name] = [
             replace(d, events=[replace(e, type="Event") for e in d.events]) for d in documents
         ]
-    config = coref.Config(gold_mentions=True, detector=False)
+    config = coref.Config(gold_mentions=True, detector=False, conflicts=False)
     resolver = coref.train(splits["train"], splits["dev"], config)
     print_table(
         HEADER,

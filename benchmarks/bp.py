@@ -14,7 +14,6 @@ from benchmarks import workloads
 from benchmarks.harness import best_time, peer_python, print_table, run_module, timed
 
 PGMAX = ["jax==0.4.30", "jaxlib==0.4.30", "numpy==1.26.4", "numba"], ["--no-deps", "pgmax==0.6.1"]
-BUILD_LIMIT = 120  # seconds
 
 
 def build(workload):
@@ -131,7 +130,8 @@ def measure_grid(side):
     }
 
 
-def large_grids(sides=(100, 1000, 1500, 2000)):
+def large_grids(sides=(100, 1000, 2500)):
+    """The last is near the largest that PGMax builds in two minutes."""
     rows = []
     for side in sides:
         ours = run_module(sys.executable, "benchmarks.bp", side)
@@ -144,8 +144,6 @@ def large_grids(sides=(100, 1000, 1500, 2000)):
         rows.append(
             [f"{side}x{side}", *times, *(f"{run['peak'] / 1e6:,.0f}" for run in (ours, theirs))]
         )
-        if theirs["build"] > BUILD_LIMIT / 1.5:
-            break
     header = [
         "build, s",
         "100 rounds, s",

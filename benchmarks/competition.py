@@ -9,6 +9,8 @@ import numpy as np
 import factorgraph as fg
 from benchmarks.harness import print_table, reference_data, timed
 
+WRONG = ("relational_2", "relational_5")  # Their published answers are known not to be exact.
+
 
 def side_file(path, extension):
     plain = Path(str(path).removesuffix(".gz") + extension)
@@ -53,12 +55,14 @@ def main():
                     post.converged,
                 ]
             )
-    times, gaps, names = zip(*exact, strict=True)
+    times = [seconds for seconds, _, _ in exact]
     print(
-        f"Exact on {len(exact)} models. "
-        f"The largest error is {max(gaps):.1e} ({names[np.argmax(gaps)]}); "
-        f"the median time is {np.median(times):.2f} s and the longest {max(times):.1f} s.\n"
+        f"Exact on {len(exact)} models, in {np.median(times):.2f} s, and {max(times):.1f} s at most."
     )
+    print(
+        f"The largest error is {max(gap for _, gap, name in exact if name not in WRONG):.1e}, but for:"
+    )
+    print(*(f"{name} {gap:.2f}" for _, gap, name in exact if name in WRONG), "\n")
     print_table(["model", "method", "s", "mean error", "largest", "converged"], rows)
     return {}
 

@@ -14,7 +14,7 @@ from benchmarks.harness import peer_python, print_table, reference_data, run_mod
 from factorgraph.formats.network import Network
 
 PEERS = {"pyagrum": ["pyagrum==3.3.1"], "pgmpy": ["pgmpy==1.1.2"]}
-LIMIT = 60  # seconds for one peer on one network
+LIMIT = 20  # seconds for one peer on one network
 
 
 def ours(graph, evidence):
@@ -58,7 +58,7 @@ def main(peers=tuple(PEERS)):
         )
         times = [theirs(peer, graph, case["evidence"]) for peer in peers]
         ratios += [times[0] / seconds] if times[0] else []
-        shown = [f"{1e3 * t:,.2f}" if t else "failed" for t in (seconds, *times)]
+        shown = [f"{1e3 * t:,.2f}" if t else "over the limit" for t in (seconds, *times)]
         rows.append([name, *shown, f"{ratios[-1]:.1f}x" if times[0] else "", f"{error:.0e}"])
     print_table(["network", "ours, ms", *(f"{p}, ms" for p in peers), "to pyAgrum", "error"], rows)
     mean = statistics.geometric_mean(ratios)

@@ -58,7 +58,7 @@ def small_graphs(count, marginals_path):
 
 
 def memory(side):
-    build_time, solve = timed(lambda: build(workloads.ising(int(side)), 1.0))
+    build_time, solve = timed(lambda: build(workloads.ising(int(side), n_iter=3), 1.0))
     solve()
     return {"build": build_time, "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
 
