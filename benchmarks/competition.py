@@ -56,12 +56,8 @@ def main():
                 ]
             )
     times = [seconds for seconds, _, _ in exact]
-    print(
-        f"Exact on {len(exact)} models, in {np.median(times):.2f} s, and {max(times):.1f} s at most."
-    )
-    print(
-        f"The largest error is {max(gap for _, gap, name in exact if name not in WRONG):.1e}, but for:"
-    )
+    print(f"Exact on {len(exact)}: median {np.median(times):.2f} s, longest {max(times):.1f} s.")
+    print(f"Largest error {max(gap for _, gap, n in exact if n not in WRONG):.1e}, but for:")
     print(*(f"{name} {gap:.2f}" for _, gap, name in exact if name in WRONG), "\n")
     print_table(["model", "method", "s", "mean error", "largest", "converged"], rows)
     return {}

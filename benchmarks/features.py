@@ -1,7 +1,7 @@
 """Every feature, through its function and its command, at a small size and at ten times the usual.
 
 Cold is a new process that imports, loads and runs the small job, with kernels already compiled.
-Setting up the input is not counted, except in the cold time.
+Setting up the input is not counted, except in the cold time. A warm run reuses a graph's layout.
 """
 
 import json
@@ -220,7 +220,10 @@ if __name__ == "__main__":
     rows = []
     for name in sys.argv[1:] or sizes:
         unit, small, large = sizes[name]
-        times = ["" if seconds is None else f"{seconds:.2g}" for seconds in measure(name)]
+        times = [
+            "" if seconds is None else f"{seconds:.{2 if seconds > 0.1 else 4}f}"
+            for seconds in measure(name)
+        ]
         rows.append(
             [f"`{name}`" if name in COMMANDS else name, f"{small:,} and {large:,} {unit}", *times]
         )

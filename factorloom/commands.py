@@ -1,5 +1,7 @@
 """What the commands have in common: help, the version, messages, and ending without a traceback."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -52,6 +54,9 @@ def run(app: typer.Typer, arguments: list[str] | None, *expected: type[Exception
     handler, logger = _Messages(), logging.getLogger(app.info.name)
     handler.name = logger.name
     logger.addHandler(handler)
+    # Most objects come from imports and live to the end: searching them for cycles is wasted time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         try:
             app(arguments, prog_name=logger.name)

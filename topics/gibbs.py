@@ -8,8 +8,9 @@ none other is stored.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from factorloom.jit import kernel
 
 
 class Layout(NamedTuple):
@@ -56,7 +57,7 @@ def random_chain(layout: Layout, n_topics: int, generator: np.random.Generator) 
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sweep(layout: Layout, chain: Chain, uniforms: NDArray[np.float32], priors: Priors) -> None:
     """Redraw every token from p(k) ~ (n_dk + alpha) (n_kw + beta) / (n_k + beta_sum), in place."""
     scratch = np.empty(len(chain.topic_counts))
@@ -81,14 +82,14 @@ def sweep(layout: Layout, chain: Chain, uniforms: NDArray[np.float32], priors: P
             chain.topic_counts[topic] += here[s]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def tally(choices: NDArray[np.uint32], slots: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
     """Add one to `visits`, shape (n_choices,), at the choice that each token has made."""
     for token in range(len(choices)):
         visits[choices[token] + slots[token]] += 1
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _draw_among_many(
     document: _Document, cells: NDArray[np.uint32], counts: NDArray[np.float64], priors: Priors
 ) -> None:
@@ -114,7 +115,7 @@ def _draw_among_many(
             slots[token] = new
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _draw_between_two(
     document: _Document, cells: NDArray[np.uint32], counts: NDArray[np.float64], priors: Priors
 ) -> None:

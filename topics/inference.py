@@ -4,11 +4,13 @@ This is CVB0 (Asuncion et al. 2009): the Gibbs conditional, with the other token
 in the place of sampled ones. It draws no random numbers, so a document has one answer.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from factorloom.jit import kernel
 
 # A document has settled when a sweep moves no more than this share of its tokens.
 TOLERANCE = 1e-4
@@ -22,7 +24,7 @@ class Rows(NamedTuple):
     values: NDArray[np.float64]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+@partial(kernel, fastmath={"reassoc", "contract", "nsz"})
 def fold_in(
     documents: Rows,
     words: Rows,

@@ -3,6 +3,7 @@
 import json
 import resource
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ def pyagrum(names, states, tables, evidence):
 
 
 def pgmpy(names, states, tables, evidence):
+    warnings.simplefilter("ignore", FutureWarning)
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteBayesianNetwork

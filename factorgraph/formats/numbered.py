@@ -90,9 +90,13 @@ def read_fg(text: str) -> Network:
         if (n_entries := n_entries + math.prod(shape)) > MAX_ENTRIES:
             raise words.error(f"with {what}, the tables pass the limit of {MAX_ENTRIES:,} entries")
         table = np.zeros(math.prod(shape))
-        for _ in range(words.integer(what, 0, len(table) + 1)):
-            index = words.integer(f"an index of {what}", 0, len(table))
-            table[index] = words.numbers(1, what)[0]
+        entries = words.numbers(2 * words.integer(what, 0, len(table) + 1), what)
+        indices = entries[::2]
+        wrong = (indices % 1 != 0) | (indices >= len(table))
+        if wrong.any():
+            position = words.position - len(entries) + 2 * int(wrong.argmax())
+            raise words.error(f"an index of {what} must be whole and below {len(table)}", position)
+        table[indices.astype(np.int64)] = entries[1::2]
         tables.append(table.reshape(shape, order="F"))  # The first variable changes fastest.
     words.finish()
     _check_states(words, sum(sizes.values()))
@@ -106,7 +110,8 @@ def read_fg(text: str) -> Network:
 def write_fg(network: Network) -> Iterator[str]:
     alone = sorted(set(range(len(network.names))).difference(*network.scopes))
     scopes = network.scopes + [[v] for v in alone]  # The format knows variables only by factors.
-    tables = network.tables + [np.ones(network.sizes[v]) for v in alone]
+    sizes = network.sizes
+    tables = network.tables + [np.ones(sizes[v]) for v in alone]
     yield f"{_names_comment(network)}{len(scopes)}\n"
     for scope, table in zip(scopes, tables, strict=True):
         values = table.ravel(order="F")
