@@ -130,8 +130,8 @@ def measure_grid(side):
     }
 
 
-def large_grids(sides=(100, 1000, 2500)):
-    """The last is near the largest that PGMax builds in two minutes."""
+def large_grids(sides=(100, 1000, 1800)):
+    """On 24 GB, PGMax runs out of memory at 2500, before it runs out of two minutes to build."""
     rows = []
     for side in sides:
         ours = run_module(sys.executable, "benchmarks.bp", side)
