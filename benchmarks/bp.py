@@ -1,7 +1,6 @@
 """Belief propagation against PGMax, and against the machine's memory bandwidth."""
 
 import json
-import resource
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ import numpy as np
 
 import factorgraph as fg
 from benchmarks import workloads
-from benchmarks.harness import best_time, peer_python, print_table, run_module, timed
+from benchmarks.harness import best_time, peak_memory, peer_python, print_table, run_module, timed
 
 PGMAX = ["jax==0.4.30", "jaxlib==0.4.30", "numpy==1.26.4", "numba"], ["--no-deps", "pgmax==0.6.1"]
 
@@ -121,7 +120,7 @@ def measure_grid(side):
     solve(build(workloads.ising(100)), 1)
     build_time, g = timed(lambda: build(workload))
     seconds = best_time(lambda: solve(g, 100), 1 if side > 100 else 9)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    peak = peak_memory()
     return {
         "build": build_time,
         "solve": seconds,

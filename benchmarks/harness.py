@@ -32,6 +32,11 @@ def best_time(work: Callable[[], Any], repeats: int = 5) -> float:
     return min(timed(work)[0] for _ in range(repeats))
 
 
+def peak_memory() -> int:
+    """Return this process's peak in bytes. getrusage would count its parent's too."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
 def peer_python(name: str, *installs: Sequence[str]) -> Path:
     """Return the interpreter of a peer's own environment; each of `installs` is one pip install."""
     folder = ENVIRONMENTS / name

@@ -125,5 +125,6 @@ def scale(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [*overhead(), *([] if "--quick" in sys.argv else scale(Path(scratch)))]
+        # Scale first: a child's peak memory counts this process's, which grows in `overhead`.
+        rows = [*([] if "--quick" in sys.argv else scale(Path(scratch))), *overhead()]
     print_table(["work", "time or peak", "baseline", "ratio"], rows)

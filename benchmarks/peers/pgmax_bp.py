@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import resource
 import sys
 
 import jax
@@ -10,7 +9,7 @@ import numpy as np
 from pgmax import fgraph, fgroup, infer, vgroup
 
 from benchmarks import workloads
-from benchmarks.harness import best_time, timed
+from benchmarks.harness import best_time, peak_memory, timed
 
 
 def build(workload, temperature):
@@ -60,7 +59,7 @@ def small_graphs(count, marginals_path):
 def memory(side):
     build_time, solve = timed(lambda: build(workloads.ising(int(side), n_iter=3), 1.0))
     solve()
-    return {"build": build_time, "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
+    return {"build": build_time, "peak": peak_memory()}
 
 
 if __name__ == "__main__":
