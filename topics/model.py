@@ -1,8 +1,6 @@
 """A trained topic model, and what it believes about documents."""
 
-import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from factorloom.threads import thread_map
 from topics.corpus import Label, allowed_topics, as_counts, as_label_lists
 from topics.inference import Rows, fold_in
 
@@ -141,10 +140,8 @@ class TopicModel:
         numbers = counts.indptr[:-1].astype(np.int64) * len(self.labels) // _BATCH_SIZE
         cuts = [0, *(np.flatnonzero(np.diff(numbers)) + 1), counts.shape[0]]
         batches = [slice(start, stop) for start, stop in pairwise(cuts)]
-        if len(batches) == 1:
-            return [infer(batches[0])]
-        with ThreadPoolExecutor(n_threads or os.cpu_count()) as pool:
-            return list(pool.map(infer, batches))
+        with thread_map(n_threads) as run:
+            return run(infer, batches)
 
 
 def _rows(matrix: Any) -> Rows:

@@ -5,6 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,20 @@ class TopicReader:
     header: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
 
+    @cached_property
+    def _model(self) -> topics.TopicModel:
+        return topics.TopicModel.from_arrays(self.header, self.arrays)
+
+    @cached_property
+    def _word_distributions(self) -> NDArray[np.float64]:
+        return self._model.word_distributions()
+
     def __call__(self, analysis: Analysis, candidates: Sequence[Candidate]) -> NDArray[np.float64]:
         """Return P(z | m), proportional to P(m | z) P(z); shape (n_candidates, n_types)."""
-        model = topics.TopicModel.from_arrays(self.header, self.arrays)
+        model = self._model
         proportions = model.proportions(self.vocabulary.matrix([_bag(analysis, candidates)]))[0]
         columns = np.array([self.vocabulary.columns.get(c.word, -1) for c in candidates], int)
-        likelihoods = np.where(columns >= 0, model.word_distributions()[:, columns], 1.0)
+        likelihoods = np.where(columns >= 0, self._word_distributions[:, columns], 1.0)
         joint = np.zeros((len(candidates), self.n_types))
         joint[:, np.array(model.labels)] = likelihoods.T * proportions
         return joint / joint.sum(axis=1, keepdims=True)

@@ -43,37 +43,25 @@ class Job:
 
     def __call__(self, batch: list[Document]) -> list[Outcome]:
         """Return each document's result or error. A model that can't be loaded raises."""
-        outcomes: dict[int, Outcome] = {}
-        by_model: dict[str, list[int]] = {}
-        for k, document in enumerate(batch):
-            name = self.model or language_code(document.lang or self.lang)
-            if self.model or name in LANGUAGES:
-                by_model.setdefault(name, []).append(k)
-            else:
-                outcomes[k] = InputError(
-                    f"{document.place}: no model is shipped for the language {name!r}, only for "
-                    f"{' and '.join(LANGUAGES)}. Name one with --model."
-                )
         with _busy:
-            for name, members in by_model.items():
-                results = self._resolve(_load(name, self.stamp), [batch[k] for k in members])
-                outcomes.update(zip(members, results, strict=True))
-        return [outcomes[k] for k in range(len(batch))]
+            return [self._resolve(document) for document in batch]
 
-    def _resolve(self, resolver: Any, batch: list[Document]) -> list[Outcome]:
+    def _resolve(self, document: Document) -> Outcome:
+        name, place = self.model or language_code(document.lang or self.lang), document.place
+        if not self.model and name not in LANGUAGES:
+            return InputError(
+                f"{place}: no model is shipped for the language {name!r}, only for "
+                f"{' and '.join(LANGUAGES)}. Name one with --model."
+            )
+        resolver = _load(name, self.stamp)
         try:
-            return list(resolver.pipe(batch, given=self.given, explain=self.explain))
-        except Exception as error:
-            if len(batch) > 1:
-                return [
-                    result for document in batch for result in self._resolve(resolver, [document])
-                ]
-            place = batch[0].place
-            if not isinstance(error, InputError):
-                return [InputError(f"{place}: failed with {type(error).__name__}: {error}")]
+            return resolver(document, given=self.given, explain=self.explain)
+        except InputError as error:
             if not str(error).startswith(place):
                 raise  # Not this document's fault, so every other would fail as well.
-            return [error]
+            return error
+        except Exception as error:
+            return InputError(f"{place}: failed with {type(error).__name__}: {error}")
 
 
 @lru_cache(maxsize=4)

@@ -89,7 +89,7 @@ class _Calibrated(Solution):
     def _distribute(self, junction: Junction, starts: Ints, n_entries: int) -> Floats:
         marginals, live = np.zeros(n_entries), np.zeros(len(self._live))
         propagate(junction, False, True, starts, marginals, live)
-        beliefs = np.zeros(len(self._live) and self._live[-1] + 1 + self._layout.n_states)
+        beliefs = np.zeros(self._lowered.tables.sizes.sum())
         totals = np.add.reduceat(live, self._domains.bounds[:-1])
         beliefs[self._live] = live / totals.repeat(self._domains.sizes)
         self._beliefs = beliefs[: self._layout.n_states]

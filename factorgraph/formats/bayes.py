@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from factorgraph.arrays import Floats, Shape
-from factorgraph.formats.network import Network
+from factorgraph.formats.network import MAX_ARITY, Network
 from factorgraph.formats.scanner import FormatError
 from factorgraph.tables import MAX_ENTRIES
 
 _ROUNDING = 0.06  # that a row of probabilities may be off by
-_MAX_PARENTS = 60  # NumPy has 64 axes
 
 
 class Definitions(NamedTuple):
@@ -34,8 +33,8 @@ class Definitions(NamedTuple):
         if not scope or len(set(scope)) < len(scope):
             raise ValueError("a table needs at least one variable, and no variable twice")
         shape = tuple(len(self.states[name]) for name in scope)
-        if math.prod(shape) > MAX_ENTRIES or len(shape) > _MAX_PARENTS:
-            raise ValueError(f"a table may have {MAX_ENTRIES:,} entries and {_MAX_PARENTS} axes")
+        if math.prod(shape) > MAX_ENTRIES or len(shape) > MAX_ARITY:
+            raise ValueError(f"a table may have {MAX_ENTRIES:,} entries and {MAX_ARITY} axes")
         return shape
 
     def define(self, child: str, parents: list[str], values: Floats) -> None:

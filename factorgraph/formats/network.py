@@ -10,6 +10,7 @@ from factorgraph.graph import FactorGraph, WeightValues
 from factorgraph.tables import full_tables
 
 MAX_STATES = 2**24  # of all the variables of a file
+MAX_ARITY = 60  # NumPy has 64 axes
 _LOG_RANGE = 708  # of a float64 that has all its digits
 _SUM_TOLERANCE = 1e-6
 

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from factorgraph.formats.network import MAX_STATES, Network, numbers
+from factorgraph.formats.network import MAX_ARITY, MAX_STATES, Network, numbers
 from factorgraph.formats.scanner import FormatError, Words
 from factorgraph.tables import MAX_ENTRIES
 
 _NAMES = re.compile(r"(?:^|(?<=\r))# names: (\{[^\r\n]*)", re.MULTILINE)
-_MAX_ARITY = 60  # NumPy has 64 axes
 
 
 def read_uai(text: str) -> Network:
@@ -25,7 +24,7 @@ def read_uai(text: str) -> Network:
     scopes = []
     for f in range(words.integer("the number of factors")):
         what = f"the scope of factor {f}"
-        scopes.append(words.integers(words.integer(what, 0, _MAX_ARITY), what, 0, n))
+        scopes.append(words.integers(words.integer(what, 0, MAX_ARITY), what, 0, n))
         if len(set(scopes[-1])) < len(scopes[-1]):
             raise words.error(f"{what} has a variable twice")
     tables = []
@@ -80,7 +79,7 @@ def read_fg(text: str) -> Network:
     words, sizes, scopes, tables, n_entries = Words(text), dict[int, int](), [], [], 0
     for f in range(words.integer("the number of factors")):
         what = f"factor {f}"
-        scopes.append(words.integers(words.integer(what, 1, _MAX_ARITY), what))
+        scopes.append(words.integers(words.integer(what, 1, MAX_ARITY), what))
         shape = words.integers(len(scopes[-1]), what, 1)
         if len(set(scopes[-1])) < len(shape):
             raise words.error(f"{what} has a variable twice")

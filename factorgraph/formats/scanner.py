@@ -114,7 +114,7 @@ class Scanner:
 
 
 _SPACES = str.maketrans(",()", "   ")
-_UP_TO = {end: re.compile(rf'((?:[^"{end}]++|{QUOTED})*+)\{end}') for end in ";})|"}
+_UP_TO = {end: re.compile(rf'((?:[^"{end}]++|{QUOTED})*+)\{end}') for end in ";})"}
 
 
 class Words:

@@ -177,7 +177,7 @@ def test_a_resumed_run_redoes_nothing(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt), keep_journal(path, job) as journal:
         first = list(resolve_all(documents, job, journal=journal))
         raise KeyboardInterrupt
-    monkeypatch.delattr(coref.Resolver, "pipe")
+    monkeypatch.delattr(coref.Resolver, "resolve_analysed")
     with keep_journal(path, job) as journal:
         assert list(resolve_all(documents, job, journal=journal)) == first
 
